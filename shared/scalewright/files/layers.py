@@ -1,0 +1,64 @@
+"""Listing the layers of a data set, and choosing among them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import pyogrio
+
+from scalewright.errors import InputError
+from scalewright.files.formats import GEOPARQUET, OSM, gdal_name, input_format
+
+Role = Literal["buildings", "roads", "barrier"]
+
+_GEOMETRY_WORD = {"buildings": "Polygon", "roads": "LineString", "barrier": ""}
+_OPTION = {"buildings": "--layer", "roads": "--roads-layer", "barrier": "FILE:LAYER=WIDTH_MM"}
+
+
+@dataclass(frozen=True)
+class Layer:
+    path: Path
+    name: str
+    geometry_type: str
+
+
+def list_layers(path: Path) -> list[Layer]:
+    """The layers that have geometry."""
+    file_format = input_format(path)
+    if file_format is GEOPARQUET:
+        return [Layer(path, path.stem, "Unknown")]
+    if file_format is OSM:
+        return [Layer(path, "buildings", "MultiPolygon"), Layer(path, "roads", "LineString")]
+    return [Layer(path, name, kind) for name, kind in pyogrio.list_layers(gdal_name(path)) if kind]
+
+
+def choose_layer(layers: list[Layer], wanted: str | None, role: Role, source: Path) -> Layer:
+    """The layer asked for; else the one named after its role, or the only one that fits it."""
+    if not layers:
+        raise InputError(f"{source} holds no layer with geometry.")
+    labelled = dict(zip(_labels(layers), layers, strict=True))
+    name = (wanted or role).casefold()
+    shortlists = [[layer for label, layer in labelled.items() if label.casefold() == name]]
+    if not wanted:
+        fitting = [layer for layer in layers if _GEOMETRY_WORD[role] in layer.geometry_type]
+        untyped = [layer for layer in layers if layer.geometry_type == "Unknown"]
+        shortlists += [fitting + untyped, layers]
+    for shortlist in shortlists:
+        if len(shortlist) == 1:
+            return shortlist[0]
+
+    problem = f"has no layer {wanted!r}" if wanted else "has several layers"
+    listing = ", ".join(f"{label} ({layer.geometry_type})" for label, layer in labelled.items())
+    raise InputError(f"{source} {problem}. Choose the {role} with {_OPTION[role]}: {listing}.")
+
+
+def _labels(layers: list[Layer]) -> list[str]:
+    """Layer names, with folder and file where an archive holds the same name twice."""
+    uses = Counter(layer.name.casefold() for layer in layers)
+    return [
+        layer.name
+        if uses[layer.name.casefold()] == 1
+        else "/".join([*layer.path.parts[-2:], layer.name])
+        for layer in layers
+    ]

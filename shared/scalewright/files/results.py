@@ -1,0 +1,128 @@
+"""Storing a result, and opening it again."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pyogrio
+
+from scalewright import __version__
+from scalewright.errors import InputError
+from scalewright.files.destination import staging
+from scalewright.files.formats import (
+    GEOJSON,
+    GEOPACKAGE,
+    GEOPARQUET,
+    format_by_name,
+    gdal_name,
+    input_format,
+    output_format,
+)
+from scalewright.files.styles import layer_styles
+from scalewright.files.tables import explaining_damage, read_geoparquet, read_with_gdal
+from scalewright.files.writing import check_crs_fits, write_table
+from scalewright.result import Result
+from scalewright.specification import Specification
+
+FORMAT_VERSION = 1
+
+_COLUMNS = {
+    "buildings": ["building_id", "kind", "operators", "source_count"],
+    "lineage": ["source_id", "building_id", "operators"],
+    "eliminated": ["source_id", "reason"],
+    "conflicts": ["building_id", "other_id", "fault", "cause"],
+}
+_USUAL_GEOMETRY = {"buildings": "Polygon", "eliminated": "Polygon", "conflicts": "Point"}
+
+
+def result_paths(path: str | Path) -> list[Path]:
+    """Every file that `write_result` writes, beginning with `path`.
+
+    >>> [file.name for file in result_paths("town.fgb")]
+    ['town.fgb', 'town.lineage.fgb', 'town.eliminated.fgb', 'town.conflicts.fgb']
+    """
+    output_format(Path(path))
+    return list(dict.fromkeys(_file_of(table, Path(path)) for table in _COLUMNS))
+
+
+def write_result(result: Result, path: str | Path, *, overwrite: bool = False) -> list[Path]:
+    """Write the four tables atomically, in the format that the extension names."""
+    path = Path(path)
+    check_crs_fits(path, result.buildings.crs)
+    paths = result_paths(path)
+    with staging(paths, overwrite=overwrite) as folder:
+        staged = folder / path.name
+        for name in _COLUMNS:
+            table = getattr(result, name)
+            write_table(
+                table,
+                _file_of(name, staged),
+                name,
+                metadata=_metadata(result) if name == "buildings" else None,
+                geometry_type=_USUAL_GEOMETRY.get(name) if table.empty else None,
+            )
+        if output_format(path) is GEOPACKAGE:
+            _add_styles(staged)
+    return paths
+
+
+def read_result(path: str | Path) -> Result:
+    """Open what `write_result` stored."""
+    path = Path(path)
+    with explaining_damage(path):
+        metadata = _read_metadata(path)
+        version = metadata.get("scalewright_format")
+        if version is None:
+            raise InputError(f"{path} is not a result of `scalewright generalise`.")
+        if version != str(FORMAT_VERSION):
+            raise InputError(
+                f"{path} has format version {version}, and Scalewright {__version__} reads "
+                f"version {FORMAT_VERSION}. Upgrade Scalewright, or generalise the data again."
+            )
+        return Result(
+            **{name: _read_table(name, _file_of(name, path)) for name in _COLUMNS},
+            scale=int(metadata["scale"]),
+            specification=Specification.model_validate_json(metadata["specification"]),
+            notes=tuple(json.loads(metadata["notes"])),
+        )
+
+
+def _file_of(table: str, path: Path) -> Path:
+    if table == "buildings" or format_by_name(path) is GEOPACKAGE:
+        return path
+    return path.with_suffix(f".{table}{path.suffix}")
+
+
+def _metadata(result: Result) -> dict[str, str]:
+    return {
+        "scalewright_format": str(FORMAT_VERSION),
+        "scalewright_version": __version__,
+        "scale": str(result.scale),
+        "specification": result.specification.model_dump_json(),
+        "notes": json.dumps(result.notes),
+    }
+
+
+def _add_styles(path: Path) -> None:
+    columns = {name: pyogrio.read_info(path, name)["geometry_name"] for name in _USUAL_GEOMETRY}
+    write_table(layer_styles(columns), path, "layer_styles")
+
+
+def _read_metadata(path: Path) -> dict[str, str]:
+    file_format = input_format(path)
+    if file_format is GEOPARQUET:
+        return pd.read_parquet(path.absolute(), columns=[]).attrs
+    metadata = pyogrio.read_info(gdal_name(path), layer=0)["layer_metadata"] or {}
+    if file_format is GEOJSON and "scalewright_format" in metadata.get("DESCRIPTION", ""):
+        return json.loads(metadata["DESCRIPTION"])
+    return metadata
+
+
+def _read_table(name: str, path: Path) -> pd.DataFrame:
+    if input_format(path) is GEOPARQUET:
+        return pd.read_parquet(path.absolute()) if name == "lineage" else read_geoparquet(path)
+    table = read_with_gdal(path, name)
+    if name == "lineage":
+        return pd.DataFrame(table).reindex(columns=_COLUMNS[name])
+    # An empty GeoJSON file has no columns.
+    return table.reindex(columns=list(dict.fromkeys([*_COLUMNS[name], *table.columns])))
