@@ -63,7 +63,7 @@ def extract(tmp_path):
     words.append("outer")
     relation += field(8, packed([len(words) - 1])) + field(9, deltas([7])) + field(10, packed([1]))
     nodes = field(1, deltas([1, 2, 3, 4]))
-    nodes += field(8, deltas([0, 0, 900, 900])) + field(9, deltas([0, 900, 900, 0]))
+    nodes += field(8, deltas([100, 100, 900, 900])) + field(9, deltas([100, 900, 900, 100]))
 
     strings = field(1, b"".join(field(1, word.encode()) for word in words))
     groups = (field(2, nodes), ways, field(4, relation))

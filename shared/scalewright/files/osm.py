@@ -1,5 +1,6 @@
 """Buildings and roads from an OpenStreetMap extract, through GDAL's OSM driver."""
 
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,7 +39,9 @@ def read_osm(path: Path, layer: str, specification: Specification) -> gpd.GeoDat
 
 def _tagged(path: Path, layer: str, tags: Iterable[str], where: str) -> gpd.GeoDataFrame:
     distinct = dict.fromkeys(tag.lower() for tag in tags if tag.lower() != "id")
-    with TemporaryDirectory(prefix="scalewright-") as scratch:
+    with TemporaryDirectory(prefix="scalewright-") as scratch, warnings.catch_warnings():
+        # Nearly every extract cuts some outlines at its edge.
+        warnings.filterwarnings("ignore", "Non closed ring|organizePolygons", RuntimeWarning)
         configuration = Path(scratch, "osmconf.ini")
         text = _CONFIGURATION.format(layer=layer, tags=",".join(distinct))
         configuration.write_text(text, encoding="utf-8")

@@ -21,7 +21,7 @@ def layer_styles(geometry_columns: Mapping[str, str]) -> pd.DataFrame:
             "description": "Scalewright's default style",
             "owner": "",
             "ui": "",
-            "update_time": pd.Timestamp.now("UTC").floor("s"),
+            "update_time": pd.Timestamp.now("UTC"),
         }
         for layer, column in geometry_columns.items()
     )

@@ -52,11 +52,13 @@ def write_table(
         table.to_parquet(path, index=False, compression="zstd")
         return
 
-    options = {}
+    options, file_options = {}, {}
     if file_format is GEOPACKAGE:
         # Else an attribute named fid would be taken for the primary key.
         options["FID"] = unused_name("fid", table.columns)
         options["GEOMETRY_NAME"] = unused_name("geom", table.columns)
+        # GIS installations with an older GDAL warn about anything newer.
+        file_options["VERSION"] = "1.3"
     elif file_format is FLATGEOBUF and isinstance(table, gpd.GeoDataFrame):
         # The format cannot mix 2D with 3D, nor index a row without geometry.
         table = table.set_geometry(table.force_2d().rename(table.active_geometry_name))
@@ -76,5 +78,6 @@ def write_table(
         promote_to_multi=False,
         layer_metadata=metadata,
         layer_options=options,
+        dataset_options=file_options,
         use_arrow=True,
     )
