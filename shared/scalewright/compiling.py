@@ -1,0 +1,90 @@
+"""Compiles kernels with Numba, and caches their machine code between runs.
+
+Numba's own cache notices a change to a kernel's file, but not to the kernels that it calls. Here
+a cache folder is named after the text of the kernel's module and of all that this imports.
+"""
+
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import caching, registry, types
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use. A kernel releases the GIL, so threads run kernels side by side."""
+    return _compiled(function)
+
+
+def leaf(function: Function) -> Function:
+    """A kernel that allocates nothing, and so can skip the counting of array references."""
+    return _compiled(function, _nrt=False)
+
+
+def is_cached() -> bool:
+    """Whether the engine has been compiled on this machine before."""
+    return any(_folder("scalewright.generalisation.batch").glob("*.draw_units-*.nbi"))
+
+
+def _compiled(function: Function, **options: bool) -> Function:
+    return function if numba.config.DISABLE_JIT else cast(Function, _Kernel(function, options))
+
+
+class _Kernel(registry.CPUDispatcher):
+    """A function for other kernels to call. The costly glue to call it from Python is a twin's."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, bool]) -> None:
+        super().__init__(function, targetoptions=_OPTIONS | options | {"no_cpython_wrapper": True})
+        self._twin = registry.CPUDispatcher(function, targetoptions=_OPTIONS | options)
+        # With nowhere to write, as in a read-only container, each process compiles for itself.
+        with suppress(RuntimeError):
+            self._twin._cache = _Cache(function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._twin(*arguments)
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # Otherwise Numba compiles a kernel afresh for every constant that it is called with.
+        return super().get_call_template(tuple(map(types.unliteral, args)), kws)
+
+
+class _Locator(caching.UserWideCacheLocator):
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        self._cache_path = str(_folder(function.__module__))
+
+    def get_source_stamp(self) -> str:
+        return Path(self._cache_path).name
+
+
+class _CacheImplementation(caching.CompileResultCacheImpl):
+    _locator_classes = [_Locator]  # noqa: RUF012
+
+
+class _Cache(caching.FunctionCache):
+    _impl_class = _CacheImplementation
+
+
+def _folder(module: str) -> Path:
+    root = os.environ.get("SCALEWRIGHT_CACHE") or platformdirs.user_cache_dir("scalewright")
+    checked = "-checked" if numba.config.BOUNDSCHECK else ""
+    return Path(root, f"numba-{numba.__version__}{checked}", _fingerprint(module))
+
+
+@cache
+def _fingerprint(module: str) -> str:
+    text = Path(__file__).parents[1].joinpath(*module.split(".")).with_suffix(".py").read_bytes()
+    imported = re.findall(rb"^from (scalewright\.[\w.]+) import", text, re.MULTILINE)
+    below = "".join(_fingerprint(name.decode()) for name in imported)
+    return hashlib.sha256(text + below.encode()).hexdigest()[:16]

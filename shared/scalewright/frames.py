@@ -1,0 +1,97 @@
+"""Each unit of work has a frame of its own: true map millimetres around its middle."""
+
+import numpy as np
+from pyproj import CRS
+
+from scalewright.compiling import kernel, leaf
+from scalewright.geometry.index import Index, insert, new_index, query
+from scalewright.geometry.outlines import bounds_of, new_outline
+from scalewright.geometry.vectors import (
+    Floats,
+    Indices,
+    Outline,
+    Record,
+    Records,
+    around,
+    ascending,
+    dot,
+    norm,
+)
+from scalewright.ground import stretch_at
+from scalewright.network import Network
+
+FRAME = np.dtype([("origin", "c16"), ("half_size", "c16"), ("a", "f8"), ("b", "c16")])
+
+# Roads further than this from a unit, in millimetres, cannot affect it.
+_ROAD_RANGE = 6.0
+_CELL = 1.0
+
+
+def frames_of(bounds: Outline, starts: Indices, crs: CRS, scale: int) -> Records:
+    """A frame for each run of bounds."""
+    corners = bounds.view(np.float64)
+    low = np.minimum.reduceat(corners[:, :2], starts[:-1]).copy().view(np.complex128).ravel()
+    high = np.maximum.reduceat(corners[:, 2:], starts[:-1]).copy().view(np.complex128).ravel()
+    frames = np.empty(len(low), FRAME)
+    frames["origin"], frames["half_size"] = (low + high) / 2, (high - low) / 2
+    frames["a"], frames["b"] = (it * (1000 / scale) for it in stretch_at(crs, frames["origin"]))
+    return frames
+
+
+@leaf
+def to_map(frame: Record, point: complex) -> complex:
+    offset = point - frame["origin"]
+    return offset * frame["a"] + offset.conjugate() * frame["b"]
+
+
+@leaf
+def to_crs(frame: Record, point: complex) -> complex:
+    offset = point * frame["a"] - point.conjugate() * frame["b"]
+    return frame["origin"] + offset * (1 / area_factor(frame))
+
+
+@leaf
+def area_factor(frame: Record) -> float:
+    """The square millimetres in a square unit of the CRS."""
+    return frame["a"] ** 2 - dot(frame["b"], frame["b"])
+
+
+@kernel
+def outlines_in_frame(
+    frame: Record, edges: Outline, first: Indices, last: Indices
+) -> tuple[Outline, Indices, Index]:
+    """Polygons in the frame, one after another; where each starts and the last ends; an index."""
+    starts = np.zeros(len(first) + 1, np.int64)
+    for k in range(len(first)):
+        starts[k + 1] = starts[k] + last[k] - first[k]
+    outlines, index = new_outline(starts[-1]), new_index(len(first), _CELL)
+    for k in range(len(first)):
+        for i in range(last[k] - first[k]):
+            for end in range(2):
+                outlines[starts[k] + i, end] = to_map(frame, edges[first[k] + i, end])
+        insert(index, bounds_of(outlines[starts[k] : starts[k + 1]], 0.0))
+    return outlines, starts, index
+
+
+@kernel
+def roads_in_frame(frame: Record, network: Network, found: Indices) -> tuple[Outline, Floats]:
+    """The segments around a unit and their clearances, in an order of their own."""
+    margin = _ROAD_RANGE / (frame["a"] - norm(frame["b"]))
+    bounds = around(
+        frame["origin"] - frame["half_size"], frame["origin"] + frame["half_size"], margin
+    )
+    count = query(network.index, bounds, found)
+    keys = np.empty(count)
+    for k in range(count):
+        tail, head = network.segments[found[k], 0], network.segments[found[k], 1]
+        keys[k] = (
+            dot(to_map(frame, tail), 0.61 + 0.37j)
+            + dot(to_map(frame, head), 0.29 + 0.83j)
+            + network.clearances[found[k]]
+        )
+    segments, clearances = new_outline(count), np.empty(count)
+    for k, position in enumerate(ascending(keys)):
+        for end in range(2):
+            segments[k, end] = to_map(frame, network.segments[found[position], end])
+        clearances[k] = network.clearances[found[position]]
+    return segments, clearances

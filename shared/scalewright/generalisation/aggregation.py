@@ -1,0 +1,124 @@
+"""Aggregation: which pieces are drawn as one, and which blocks are too dense for anything else."""
+
+import numpy as np
+
+from scalewright.compiling import kernel, leaf
+from scalewright.generalisation.workspace import GROUP, Sources
+from scalewright.geometry.boxes import box_around
+from scalewright.geometry.index import query
+from scalewright.geometry.outlines import (
+    approach,
+    area,
+    bounds_of,
+    centroid,
+    new_outline,
+    put_edges,
+)
+from scalewright.geometry.sets import leader, listed, unite
+from scalewright.geometry.vectors import Indices, Outline, Record, Records, norm
+from scalewright.rules import WELD, Limits
+from scalewright.sheet import set_box
+
+# A built-up area stands for at least so many buildings.
+FEWEST_BUILT_UP = 6
+
+
+@leaf
+def is_too_dense(sources: Sources, block_area: float, limits: Limits) -> bool:
+    """Whether the block is mostly built on, and its buildings could not all be shown singly."""
+    settings, built, needed = sources.settings, 0.0, 0.0
+    for piece in sources.pieces:
+        built += piece["area"]
+        needed += (max(np.sqrt(piece["area"]), limits.side) + limits.gap) ** 2
+    return (
+        settings.aggregation
+        and settings.merge_touching
+        and len(sources.pieces) >= FEWEST_BUILT_UP
+        and built >= settings.built_up_coverage * block_area
+        and needed > block_area
+    )
+
+
+@kernel
+def grouped(sources: Sources, limits: Limits, is_dense: bool) -> tuple[Records, Indices]:
+    """The groups, and the list of pieces in which each group's members follow one another."""
+    pieces = sources.pieces
+    parents = np.arange(len(pieces))
+    if sources.settings.aggregation and sources.settings.merge_touching:
+        _unite_neighbours(sources, parents, limits, is_dense)
+    members, starts = listed(parents)
+    groups = np.empty(len(starts) - 1, GROUP)
+    for number in range(len(groups)):
+        group = groups[number]
+        group["first"], group["last"] = starts[number], starts[number + 1]
+        group["leader"], group["row"] = members[group["first"]], -1
+        for member in members[group["first"] : group["last"]]:
+            pieces[member]["group"] = number
+        edges = edges_of(sources, members[group["first"] : group["last"]])
+        box, count = box_around(edges), group["last"] - group["first"]
+        set_box(group, box)
+        group["area"] = min(area(edges), box.length * box.width)
+        group["is_round"] = count == 1 and _is_round(edges)
+        group["is_built_up"] = is_dense and count >= FEWEST_BUILT_UP
+    return groups, members
+
+
+@kernel
+def edges_of(sources: Sources, members: Indices) -> Outline:
+    """The members' outlines, one after another."""
+    pieces = sources.pieces
+    if len(members) == 1:
+        return sources.edges[pieces[members[0]]["first"] : pieces[members[0]]["last"]]
+    total = 0
+    for member in members:
+        total += pieces[member]["last"] - pieces[member]["first"]
+    edges, used = new_outline(total), 0
+    for member in members:
+        used = put_edges(
+            edges, used, sources.edges[pieces[member]["first"] : pieces[member]["last"]]
+        )
+    return edges
+
+
+@leaf
+def merge_distance(sources: Sources, piece: Record, limits: Limits, is_dense: bool) -> float:
+    """How near a neighbour must be for this piece to merge with it."""
+    usual = max(sources.settings.merge_distance, limits.gap if is_dense else 0.0)
+    leaning = piece["aggregation"] - max(piece["typification"], 0.0)
+    extreme = max(usual, 1.5 * limits.gap) if leaning > 0 else 0.0
+    return max(WELD, usual + (extreme - usual) * min(1.0, abs(leaning)))
+
+
+@leaf
+def may_merge(piece: Record, other: Record) -> bool:
+    is_apart = (
+        piece["is_protected"] or piece["is_pinned"] or other["is_protected"] or other["is_pinned"]
+    )
+    return piece["family"] == other["family"] and not is_apart
+
+
+@leaf
+def _unite_neighbours(sources: Sources, parents: Indices, limits: Limits, is_dense: bool) -> None:
+    pieces, edges = sources.pieces, sources.edges
+    for i in range(len(pieces)):
+        outline = edges[pieces[i]["first"] : pieces[i]["last"]]
+        distance = merge_distance(sources, pieces[i], limits, is_dense)
+        for j in sources.found[: query(sources.index, bounds_of(outline, distance), sources.found)]:
+            if j <= i or leader(parents, i) == leader(parents, j):
+                continue
+            limit = min(distance, merge_distance(sources, pieces[j], limits, is_dense))
+            other = edges[pieces[j]["first"] : pieces[j]["last"]]
+            if may_merge(pieces[i], pieces[j]) and approach(outline, other, limit)[0] < limit:
+                unite(parents, i, j)
+
+
+@leaf
+def _is_round(outline: Outline) -> bool:
+    if len(outline) < 10:
+        return False
+    middle, radius = centroid(outline), np.sqrt(area(outline) / np.pi)
+    for i in range(len(outline)):
+        for point in (outline[i, 0], (outline[i, 0] + outline[i, 1]) * 0.5):
+            if abs(norm(point - middle) - radius) > 0.07 * radius:
+                return False
+    return True

@@ -1,0 +1,162 @@
+"""Displacement: finding a sketch its place, by moving it and by nudging its neighbours.
+
+The shapes already kept are clear of one another before and after. If a sketch cannot be settled,
+every neighbour goes back to where it was.
+"""
+
+import numpy as np
+
+from scalewright.compiling import kernel, leaf
+from scalewright.geometry.boxes import box_bounds, distance_to_box
+from scalewright.geometry.index import query
+from scalewright.geometry.vectors import Indices, Outline, Points, Record, cross, dot, norm, unit
+from scalewright.sheet import Sheet, box_of, gap_between, gap_to_road, road_between
+
+# A push goes this much further than it must, or a chain of pushes would never quite finish.
+_OVERSHOOT = 0.004
+_ROAD_ROUNDS = 10
+_MOST_STEPS = 30
+
+
+@leaf
+def move(edges: Outline, shape: Record, by: complex) -> None:
+    shape["centre"] += by
+    for i in range(shape["first"], shape["last"]):
+        edges[i, 0] += by
+        edges[i, 1] += by
+
+
+@leaf
+def step_off_roads(sheet: Sheet, shape: Record, furthest: float) -> bool:
+    """Move the shape clear of the roads, on its own side. Whether that took no more than allowed."""
+    start = shape["centre"]
+    for _ in range(_ROAD_ROUNDS):
+        if not _push_from_roads(sheet, shape):
+            shape["home"] = shape["centre"]
+            return norm(shape["centre"] - start) <= furthest and _is_near_source(
+                sheet, shape, start
+            )
+    return False
+
+
+@kernel
+def settle(sheet: Sheet, sketch: int, may_nudge: bool) -> bool:
+    """Move the sketch, and perhaps its neighbours, until none is too close to anything."""
+    if fits(sheet, sketch, False):
+        return True
+    moved, origins = np.empty(_MOST_STEPS, np.int64), np.empty(_MOST_STEPS, np.complex128)
+    moved[0], origins[0] = sketch, sheet.shapes[sketch]["centre"]
+    count, is_settled = _relax(sheet, moved, origins, may_nudge)
+    for k in range(count):
+        is_settled = is_settled and _is_near_source(sheet, sheet.shapes[moved[k]], origins[k])
+    if not is_settled:
+        for k in range(count):
+            shape = sheet.shapes[moved[k]]
+            move(sheet.edges, shape, origins[k] - shape["centre"])
+    return is_settled
+
+
+@leaf
+def fits(sheet: Sheet, number: int, heed_roads: bool) -> bool:
+    """Whether the shape, where it is, is clear of the others and perhaps of the roads."""
+    shape, gap = sheet.shapes[number], sheet.limits.gap
+    bounds = box_bounds(box_of(shape), gap)
+    for other in sheet.shapes_found[: query(sheet.shape_index, bounds, sheet.shapes_found)]:
+        if other != number and gap_between(sheet.edges, shape, sheet.shapes[other], gap)[0] < gap:
+            return False
+    if heed_roads:
+        for road in sheet.roads_found[: query(sheet.road_index, bounds, sheet.roads_found)]:
+            tail, head, clearance = (
+                sheet.roads[road, 0],
+                sheet.roads[road, 1],
+                sheet.clearances[road],
+            )
+            if gap_to_road(sheet.edges, shape, tail, head, clearance)[0] < clearance:
+                return False
+    return True
+
+
+@leaf
+def _relax(sheet: Sheet, moved: Indices, origins: Points, may_nudge: bool) -> tuple[int, bool]:
+    """Push apart in turn. Return how many shapes were drawn in, and whether all came to rest."""
+    shapes, gap = sheet.shapes, sheet.limits.gap
+    # Bit k is set while shape moved[k] may be too close to something.
+    count, restless, turn = 1, 1, 0
+    for _ in range(_MOST_STEPS if may_nudge else _MOST_STEPS // 4):
+        while not restless >> turn & 1:
+            turn = (turn + 1) % count
+        shape = shapes[moved[turn]]
+        start, is_calm = shape["centre"], True
+        near = query(sheet.shape_index, box_bounds(box_of(shape), gap), sheet.shapes_found)
+        sheet.shapes_found[near] = moved[0]
+        for number in sheet.shapes_found[: near + 1]:
+            if number == moved[turn]:
+                continue
+            other = shapes[number]
+            distance, away = gap_between(sheet.edges, shape, other, gap)
+            if distance >= gap:
+                continue
+            is_calm, lacking = False, gap + _OVERSHOOT - distance
+            if lacking > 2 * (shape["leash"] + (other["leash"] if may_nudge else 0.0)):
+                return count, False
+            given = 0.0
+            if may_nudge and other["leash"] > 0 and count < len(moved):
+                k = 0
+                while k < count and moved[k] != number:
+                    k += 1
+                if k == count:
+                    moved[k], origins[k], count = number, other["centre"], count + 1
+                share = shape["area"] / (shape["area"] + other["area"])
+                given = dot(_pull(sheet.edges, other, -away * (lacking * share)), -away)
+                restless |= 1 << k
+            _pull(sheet.edges, shape, away * (lacking - given))
+        is_calm = not _push_from_roads(sheet, shape) and is_calm
+        if is_calm:
+            restless &= ~(1 << turn)
+            if not restless:
+                return count, True
+        elif count == 1 and norm(shape["centre"] - start) < _OVERSHOOT / 4:
+            break
+        turn = (turn + 1) % count
+    return count, False
+
+
+@leaf
+def _pull(edges: Outline, shape: Record, by: complex) -> complex:
+    """Move the shape as far as its leash allows, and return by how much."""
+    stretch = shape["centre"] + by - shape["home"]
+    if norm(stretch) > shape["leash"]:
+        by += unit(stretch) * shape["leash"] - stretch
+    move(edges, shape, by)
+    return by
+
+
+@leaf
+def _push_from_roads(sheet: Sheet, shape: Record) -> bool:
+    """Push the shape away from the road that it is deepest in. Whether there was one."""
+    deepest, away = 0.0, 0j
+    found = query(sheet.road_index, box_bounds(box_of(shape), 0.0), sheet.roads_found)
+    for road in sheet.roads_found[:found]:
+        tail, head, clearance = sheet.roads[road, 0], sheet.roads[road, 1], sheet.clearances[road]
+        distance, here, there = gap_to_road(sheet.edges, shape, tail, head, clearance)
+        if clearance - distance > deepest:
+            deepest, away = clearance - distance, unit(here - there)
+            if distance == 0:
+                is_left = cross(head - tail, shape["anchor"] - tail) > 0
+                away = unit(head - tail) * (1j if is_left else -1j)
+    if deepest > 0:
+        move(sheet.edges, shape, away * (deepest + _OVERSHOOT))
+    return deepest > 0
+
+
+@leaf
+def _is_near_source(sheet: Sheet, shape: Record, origin: complex) -> bool:
+    """Whether a move has left the shape within reach of its source, with no road between."""
+    if shape["centre"] == origin:
+        return True
+    is_within_reach = distance_to_box(box_of(shape), shape["anchor"]) <= sheet.limits.reach
+    if is_within_reach and shape["is_box"]:
+        return not road_between(sheet, shape["anchor"], shape["centre"])
+    return is_within_reach and not road_between(
+        sheet, shape["anchor"], shape["anchor"] + shape["centre"] - origin
+    )

@@ -1,0 +1,38 @@
+"""Keeping the map as black as the ground is built on.
+
+Every piece brings its own area as ink. A symbol larger than its building borrows from the pieces
+around it, and where they have too little left it is not drawn.
+"""
+
+from scalewright.compiling import leaf
+from scalewright.generalisation.workspace import Sources
+from scalewright.geometry.index import query
+from scalewright.geometry.vectors import Indices, around, norm
+
+# How far a symbol looks for ink, in shortest sides.
+_RADIUS = 2.4
+
+
+@leaf
+def ink_near(sources: Sources, place: complex, side: float) -> tuple[float, int]:
+    """The ink left around a place, and how many pieces, now in `sources.found`, hold it."""
+    radius, total, count = _RADIUS * side, 0.0, 0
+    found = query(sources.index, around(place, place, radius), sources.found)
+    for number in sources.found[:found]:
+        piece = sources.pieces[number]
+        if piece["ink"] > 0 and norm(piece["anchor"] - place) <= radius:
+            sources.found[count] = number
+            total, count = total + piece["ink"], count + 1
+    return total, count
+
+
+@leaf
+def spend(sources: Sources, members: Indices, place: complex, amount: float, side: float) -> None:
+    """Use up the members' own ink, and borrow what more is needed."""
+    for member in members:
+        amount -= sources.pieces[member]["ink"]
+        sources.pieces[member]["ink"] = 0.0
+    if amount > 0.02 * side**2:
+        total, count = ink_near(sources, place, side)
+        for number in sources.found[:count]:
+            sources.pieces[number]["ink"] *= max(0.0, 1 - amount / total)

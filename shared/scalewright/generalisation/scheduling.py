@@ -1,0 +1,113 @@
+"""Dealing the units out to workers, and gathering what they draw."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass, fields
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scalewright.footprints import Footprints
+from scalewright.generalisation.batch import Batch, Drawn, draw_units
+from scalewright.generalisation.workspace import LEANINGS, PIECE, Settings
+from scalewright.geometry.flat import Flat, Geometries, as_polygons, measures
+from scalewright.geometry.vectors import Indices, Points, Records
+from scalewright.network import Network
+from scalewright.rules import Limits
+from scalewright.threads import CHUNK
+from scalewright.units import Units
+
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that the workers need."""
+
+    footprints: Footprints
+    traits: dict[str, np.ndarray]  # a field of PIECE for each source row
+    units: Units
+    network: Network
+    limits: Limits
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Shapes, the links to them from footprints, and their conflicts, as columns."""
+
+    polygons: Geometries
+    hashes: NDArray[np.uint64]
+    mains: Indices  # the footprint that lends its attributes
+    operators: Indices
+    is_built_up: NDArray[np.bool_]
+    link_footprints: Indices
+    link_shapes: Indices
+    faults: Indices
+    faulty_shapes: Indices
+    other_shapes: Indices
+    places: Points
+
+
+def draw(plan: Plan, pool: Executor, progress: Progress | None) -> Drawing:
+    total = len(plan.units.members)
+    cuts = np.unique(
+        [0, *np.searchsorted(plan.units.starts, np.arange(0, total, CHUNK)), len(plan.units.frames)]
+    )
+    spans = list(zip(cuts[:-1], cuts[1:], strict=True)) or [(0, 0)]
+    parts, shapes = [], 0
+    for (_, last), part in zip(spans, pool.map(partial(_draw_batch, plan), spans), strict=True):
+        for column in (part.link_shapes, part.faulty_shapes, part.other_shapes):
+            column[column >= 0] += shapes
+        parts.append(part)
+        shapes += len(part.polygons)
+        if progress:
+            progress(int(plan.units.starts[last]), total)
+    return Drawing(
+        *(np.concatenate([getattr(it, field.name) for it in parts]) for field in fields(Drawing))
+    )
+
+
+def _draw_batch(plan: Plan, span: tuple[int, int]) -> Drawing:
+    first, last = span
+    starts = plan.units.starts[first : last + 1]
+    members, pieces = _pieces(plan, plan.units.members[starts[0] : starts[-1]], np.diff(starts))
+    batch = Batch(
+        plan.units.frames[first:last],
+        plan.units.block_areas[first:last],
+        starts - starts[0],
+        pieces,
+        plan.footprints.edges,
+    )
+    drawn: Drawn = draw_units(batch, plan.network, plan.limits, plan.settings)
+    ends, mains, operators, is_built_up = drawn.shapes.T
+    flat = Flat(drawn.edges, np.concatenate([[0], ends]))
+    return Drawing(
+        as_polygons(flat),
+        measures(*flat)[3],
+        members[mains],
+        operators,
+        is_built_up > 0,
+        members[drawn.links[:, 0]],
+        drawn.links[:, 1],
+        *drawn.conflicts.T,
+        drawn.places,
+    )
+
+
+def _pieces(plan: Plan, members: Indices, sizes: Indices) -> tuple[Indices, Records]:
+    """The footprints in order of rank within each unit, and the engine's table of them."""
+    footprints, traits = plan.footprints, plan.traits
+    unit = np.repeat(np.arange(len(sizes)), sizes)
+    importance = traits["importance"][footprints.rows[members]]
+    members = members[
+        np.lexsort((footprints.hashes[members], -footprints.areas[members], -importance, unit))
+    ]
+    pieces, rows = np.zeros(len(members), PIECE), footprints.rows[members]
+    pieces["first"], pieces["last"] = footprints.first[members], footprints.last[members]
+    pieces["anchor"] = footprints.anchors[members]
+    for name in ("importance", "family", "is_protected", "is_pinned", *LEANINGS):
+        if name in traits:
+            pieces[name] = traits[name][rows]
+    return members, pieces

@@ -1,0 +1,97 @@
+"""The outline of a group: drafted freely, to be moved into place, or carved to fit where it is."""
+
+from scalewright.compiling import kernel, leaf
+from scalewright.faults import is_too_small
+from scalewright.generalisation.aggregation import edges_of, merge_distance
+from scalewright.generalisation.enlargement import circle, symbol_for
+from scalewright.generalisation.fronts import front_strips
+from scalewright.generalisation.obstacles import cutters_for, no_obstacles, obstacles_within
+from scalewright.generalisation.repair import CUT_MARGIN, repaired, smoothed
+from scalewright.generalisation.staircases import without_staircases
+from scalewright.generalisation.walls import straightened
+from scalewright.generalisation.workspace import Workspace
+from scalewright.geometry.boxes import outline_of
+from scalewright.geometry.morphology import closed
+from scalewright.geometry.outlines import area, bounds_of, centroid, joined, polygons_of, thinned
+from scalewright.geometry.overlay import overlay
+from scalewright.geometry.vectors import Outline, Record
+from scalewright.rules import FLAT
+from scalewright.sheet import box_of
+
+
+@leaf
+def needs_symbol(work: Workspace, group: Record) -> bool:
+    """Whether the group is too small for any shape but a rectangle."""
+    limits, settings = work.sheet.limits, work.settings
+    if not settings.enlargement:
+        return False
+    if group["width"] < limits.side or group["area"] < limits.side**2:
+        return True
+    is_compact = group["area"] > 0.65 * group["length"] * group["width"]
+    return settings.simplification and is_compact and group["width"] < limits.wall + limits.neck
+
+
+@kernel
+def drafted(work: Workspace, group: Record) -> Outline:
+    """One polygon for the group, whatever is around it. Empty if it will not make one."""
+    limits, settings = work.sheet.limits, work.settings
+    members = work.members[group["first"] : group["last"]]
+    if group["is_round"] and (settings.simplification or needs_symbol(work, group)):
+        least = 1.001 * limits.side**2 if settings.enlargement else 0.0
+        return circle(centroid(edges_of(work.sources, members)), max(group["area"], least))
+    if needs_symbol(work, group):
+        return outline_of(symbol_for(box_of(group), group["area"], limits.side))
+    outline = edges_of(work.sources, members)
+    if len(members) > 1:
+        outline = closed(outline, _closing(work, group), outline[:0])
+        if len(polygons_of(outline)) != 1:
+            outline = closed(
+                edges_of(work.sources, members), 2 * _closing(work, group), outline[:0]
+            )
+    if settings.simplification:
+        outline = without_staircases(outline, limits.wall)
+        legible, is_sound = outline[:0], False
+        if not is_too_small(outline, limits) or settings.enlargement:
+            legible, is_sound = repaired(outline, no_obstacles(), limits)
+        if is_sound and area(legible) > 0.6 * group["area"] and len(polygons_of(legible)) == 1:
+            outline = legible
+        elif settings.enlargement:
+            return outline[:0]
+        elif len(thinned(outline, FLAT)):
+            outline = straightened(thinned(outline, FLAT), no_obstacles(), limits)
+    if len(members) > 1 and len(polygons_of(outline)) != 1:
+        return outline[:0]
+    if settings.enlargement and is_too_small(outline, limits):
+        return outline_of(symbol_for(box_of(group), group["area"], limits.side))
+    return outline
+
+
+@kernel
+def carved(work: Workspace, group: Record) -> list[Outline]:
+    """The group's polygons, cut back from the roads and from all that is drawn."""
+    limits, settings = work.sheet.limits, work.settings
+    members = work.members[group["first"] : group["last"]]
+    curves = edges_of(work.sources, members)
+    obstacles = no_obstacles()
+    if settings.displacement:
+        obstacles = obstacles_within(work.sheet, bounds_of(curves, 2 * limits.side + limits.reach))
+    if settings.enlargement:
+        setback = limits.gap if group["is_built_up"] else 0.0
+        depth = limits.side + 3 * CUT_MARGIN
+        curves = joined(curves, front_strips(work.sources, members, obstacles, depth, setback))
+    cutters = cutters_for(curves, obstacles, CUT_MARGIN, limits.wall)
+    if not settings.simplification:
+        return polygons_of(overlay(closed(curves, _closing(work, group), cutters[:0]), cutters))
+    closing = max(_closing(work, group), limits.courtyard if group["is_built_up"] else limits.gap)
+    outline = smoothed(curves, cutters, limits, closing, 1.01)
+    return polygons_of(repaired(outline, obstacles, limits)[0])
+
+
+@leaf
+def _closing(work: Workspace, group: Record) -> float:
+    """The width of the gaps that must be filled to make one shape of the group."""
+    widest = 0.0
+    for member in work.members[group["first"] : group["last"]]:
+        piece = work.sources.pieces[member]
+        widest = max(widest, merge_distance(work.sources, piece, work.sheet.limits, False))
+    return 1.1 * max(widest, work.sheet.limits.gap if work.settings.simplification else 0.0)

@@ -1,0 +1,251 @@
+"""Simplification: removing short walls and spikes, each by the cheapest edit that does no harm."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scalewright.compiling import kernel, leaf
+from scalewright.faults import bend_at, wall_length
+from scalewright.generalisation.edits import (
+    EDIT,
+    MIDDLE,
+    MOST_EDITS,
+    WINDOW,
+    spike_edits,
+    wall_edits,
+)
+from scalewright.generalisation.obstacles import Obstacles, is_clear
+from scalewright.geometry.outlines import area, new_outline, put_edges, ring_end
+from scalewright.geometry.vectors import (
+    Outline,
+    Points,
+    Record,
+    Records,
+    around,
+    cross,
+    distance_to_segment,
+    is_outside,
+    norm,
+    segment_distance,
+    turn,
+)
+from scalewright.rules import GENTLE, Limits
+
+# Costs beside the area that an edit changes. All but the first are in squares of the shortest wall.
+_AREA_DRIFT_COST = 0.6
+_SKEW_COST = 0.5
+_SPIKE_COST = 1.5
+_NARROWING_COST = 2.0
+# A lone bend that lies within this share of the shortest wall from a straight line is noise.
+_KINK = 0.16
+
+
+class _Bench(NamedTuple):
+    """The ring being worked on, what it must keep clear of, and working space."""
+
+    ring: Outline
+    spare: Outline
+    others: Outline
+    obstacles: Obstacles
+    limits: Limits
+    edits: Records
+    window: Points
+    chain: Points
+
+
+@kernel
+def straightened(outline: Outline, obstacles: Obstacles, limits: Limits) -> Outline:
+    """The shape with as few short walls and spikes as local edits can leave it."""
+    room = 2 * len(outline) + 8
+    result, others, ring, spare = [new_outline(room) for _ in range(4)]
+    edits, points = np.empty(MOST_EDITS, EDIT), np.empty(WINDOW + 8, np.complex128)
+    used = start = 0
+    while start < len(outline):
+        end = ring_end(outline, start)
+        rest = put_edges(others, put_edges(others, 0, result[:used]), outline[end:])
+        window, chain = points[:WINDOW], points[WINDOW:]
+        bench = _Bench(ring, spare, others[:rest], obstacles, limits, edits, window, chain)
+        size = _straighten(bench, put_edges(ring, 0, outline[start:end]))
+        used, start = put_edges(result, used, ring[:size]), end
+    return result[:used]
+
+
+@leaf
+def _straighten(bench: _Bench, size: int) -> int:
+    """Work round the ring several times, shortest walls first, and return its new size."""
+    limits, original_area = bench.limits, area(bench.ring[:size])
+    most, allowance = 2 * size, 4 * size
+    for share in (0.1, 0.25, 0.45, 0.7, 1.0, 1.0, 1.0):
+        i = 0
+        while i < size and allowance:
+            ring, shortest = bench.ring[:size], share * limits.wall
+            is_short = wall_length(ring, i, shortest) < shortest
+            is_spike = share == 1 and bend_at(ring, i).real < limits.sharpest_turn
+            if not (
+                is_short or (is_spike and size < most) or (share == 1 and _is_kink(ring, i, limits))
+            ):
+                i += 1
+                continue
+            for k in range(WINDOW):
+                bench.window[k] = ring[(i + k - MIDDLE) % size, 0]
+            if is_short:
+                count = wall_edits(bench.edits, bench.window, size, limits.wall)
+            elif is_spike:
+                count = spike_edits(bench.edits, bench.window, limits.wall)
+            else:
+                count = min(1, spike_edits(bench.edits, bench.window, limits.wall))
+            best = _cheapest(bench, size, i, count, original_area)
+            if best < 0:
+                i += 1
+            else:
+                size, i = _apply(bench, size, i, bench.edits[best])
+                allowance -= 1
+    return size
+
+
+@leaf
+def _is_kink(ring: Outline, i: int, limits: Limits) -> bool:
+    """Whether the vertex is a slight bend that is no part of a curve."""
+    bend = bend_at(ring, i)
+    if bend.real < GENTLE:
+        return False
+    before, after = bend_at(ring, (i - 1) % len(ring)), bend_at(ring, (i + 1) % len(ring))
+    for neighbour in (before, after):
+        joint = neighbour * bend
+        if neighbour.real >= GENTLE and joint.real < GENTLE:
+            return False
+    is_curve = (
+        min(before.real, after.real) >= GENTLE
+        and before.imag * bend.imag > 0 < after.imag * bend.imag
+    )
+    deviation = distance_to_segment(ring[i, 0], ring[i - 1, 0], ring[i, 1])
+    return not is_curve and deviation < _KINK * limits.wall
+
+
+@leaf
+def _cheapest(bench: _Bench, size: int, at: int, count: int, original_area: float) -> int:
+    """The best of the listed edits, or -1. The costly tests run only while they can matter."""
+    edits, present_area = bench.edits, area(bench.ring[:size])
+    for k in range(count):
+        edits[k]["cost"] = _price(bench, size, edits[k], present_area, original_area)
+    best, least = -1, np.inf
+    while True:
+        candidate, cost = -1, least
+        for k in range(count):
+            if edits[k]["cost"] < cost:
+                candidate, cost = k, edits[k]["cost"]
+        if candidate < 0:
+            return best
+        edits[candidate]["cost"] = np.inf
+        cost += _harm(bench, size, at, edits[candidate])
+        if cost < least:
+            best, least = candidate, cost
+
+
+@leaf
+def _put_chain(bench: _Bench, edit: Record) -> int:
+    """Write the corners that the edit leaves, with two kept ones at each end; return how many."""
+    chain, count = bench.chain, edit["count"]
+    chain[0], chain[1] = bench.window[edit["after"] - 1], bench.window[edit["after"]]
+    for k in range(count):
+        chain[2 + k] = edit["corners"][k]
+    chain[count + 2], chain[count + 3] = (
+        bench.window[edit["before"]],
+        bench.window[edit["before"] + 1],
+    )
+    return count + 4
+
+
+@leaf
+def _survey(chain: Points, limits: Limits) -> tuple[float, float, int]:
+    """For a run of corners: its signed area, its corners' ugliness, and its short edges."""
+    swept, ugliness, short = 0.0, 0.0, 0
+    for k in range(1, len(chain) - 1):
+        bend = turn(chain[k] - chain[k - 1], chain[k + 1] - chain[k])
+        ugliness += _SKEW_COST * abs(bend.real * bend.imag)
+        ugliness += _SPIKE_COST * (bend.real < limits.sharpest_turn)
+        if k < len(chain) - 2:
+            swept += cross(chain[k] - chain[1], chain[k + 1] - chain[1]) / 2
+            short += norm(chain[k + 1] - chain[k]) < limits.wall
+    return swept, ugliness, short
+
+
+@leaf
+def _price(
+    bench: _Bench, size: int, edit: Record, present_area: float, original_area: float
+) -> float:
+    removed = edit["before"] - edit["after"] - 1
+    if removed > size - 2 or size - removed + edit["count"] < min(size, 4):
+        return np.inf
+    old_area, old_ugliness, old_short = _survey(
+        bench.window[edit["after"] - 1 : edit["before"] + 2], bench.limits
+    )
+    new_area, new_ugliness, new_short = _survey(
+        bench.chain[: _put_chain(bench, edit)], bench.limits
+    )
+    drift, change = present_area - original_area, new_area - old_area
+    if (present_area + change) / present_area < 0.4:
+        return np.inf
+    cost = edit["cost"] + _AREA_DRIFT_COST * (abs(drift + change) - abs(drift))
+    cost += max(0.0, new_ugliness - old_ugliness) * bench.limits.wall**2
+    # An edit that clears several short walls saves the edits that they would each need.
+    return cost / np.sqrt(max(1, old_short - new_short))
+
+
+@leaf
+def _harm(bench: _Bench, size: int, at: int, edit: Record) -> float:
+    """Infinite if the new walls meet an obstacle or an old wall; a cost if they come near one."""
+    limits, harm = bench.limits, 0.0
+    chain = bench.chain[1 : _put_chain(bench, edit) - 1]
+    first = (at + edit["before"] - MIDDLE) % size
+    kept = size - (edit["before"] - edit["after"])
+    # The walls just beyond each end are near by rights.
+    ahead = _edges_within(bench.ring[:size], first, 1, kept, 1.6 * limits.gap)
+    behind = _edges_within(bench.ring[:size], first + kept - 1, -1, kept, 1.6 * limits.gap)
+    narrow = 0.999 * min(limits.gap, limits.neck)
+    for k in range(len(chain) - 1):
+        tail, head = chain[k], chain[k + 1]
+        if tail == head or not is_clear(tail, head, bench.obstacles):
+            return np.inf
+        window = around(tail, head, narrow)
+        for j in range(kept + len(bench.others)):
+            edges, i = (bench.ring, first + j) if j < kept else (bench.others, j - kept)
+            i -= size if j < kept and i >= size else 0
+            is_joined = (j == 0 and k == len(chain) - 2) or (j == kept - 1 and k == 0)
+            if is_joined or is_outside(edges[i, 0], edges[i, 1], window):
+                continue
+            distance = segment_distance(tail, head, edges[i, 0], edges[i, 1])
+            if distance < 1e-4:
+                return np.inf
+            if distance < narrow and (j >= kept or ahead <= j < kept - behind):
+                harm = _NARROWING_COST * limits.wall**2
+        for j in range(k + 2, len(chain) - 1):
+            if segment_distance(tail, head, chain[j], chain[j + 1]) < 1e-4:
+                return np.inf
+    return harm
+
+
+@leaf
+def _edges_within(ring: Outline, first: int, step: int, most: int, distance: float) -> int:
+    count = 0
+    while count < most and distance > 0:
+        i = (first + step * count) % len(ring)
+        count, distance = count + 1, distance - norm(ring[i, 1] - ring[i, 0])
+    return count
+
+
+@leaf
+def _apply(bench: _Bench, size: int, at: int, edit: Record) -> tuple[int, int]:
+    """Make the edit. Return the ring's new size, and the edge from which to carry on."""
+    ring, spare = bench.ring, bench.spare
+    chain = bench.chain[1 : _put_chain(bench, edit) - 1]
+    start, end = at + edit["after"] - MIDDLE, at + edit["before"] - MIDDLE
+    if start < 0 or end > size:
+        # The edit spans the ring's seam, so the seam moves to the edit.
+        put_edges(spare, put_edges(spare, 0, ring[start % size : size]), ring[: start % size])
+        put_edges(ring, 0, spare[:size])
+        start, end = 0, end - start
+    rest = put_edges(spare, 0, ring[end:size])
+    for k in range(len(chain) - 1):
+        ring[start + k, 0], ring[start + k, 1] = chain[k], chain[k + 1]
+    return put_edges(ring, start + len(chain) - 1, spare[:rest]), start

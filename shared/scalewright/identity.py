@@ -1,0 +1,75 @@
+"""Ids that derive from content, and so survive reordering and changes elsewhere."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import shapely
+from numpy.typing import NDArray
+
+from scalewright.columns import find_column
+from scalewright.errors import InputError
+from scalewright.footprints import Footprints
+
+_USUAL_ID_COLUMNS = ("id", "building_id", "osm_id", "objectid", "gid", "fid")
+
+
+def hex_ids(prefix: str, hashes: NDArray[np.uint64]) -> pd.Series:
+    """A letter, which stops spreadsheets from reading a number, and 16 hexadecimal digits."""
+    text = np.full((len(hashes), 17), ord(prefix), np.uint8)
+    text[:, 1:] = np.frombuffer(hashes.astype(">u8").tobytes().hex().encode(), np.uint8).reshape(
+        -1, 16
+    )
+    return (
+        pa.array(text.view("S17").ravel(), pa.binary()).cast(pa.string()).to_pandas().astype("str")
+    )
+
+
+def distinct(ids: pd.Series) -> pd.Series:
+    """The ids with -2, -3 and so on after each repetition."""
+    is_repeat = ids.duplicated()
+    if not is_repeat.any():
+        return ids
+    repeats = ids[is_repeat]
+    return ids.mask(
+        is_repeat, repeats + "-" + (repeats.groupby(repeats).cumcount() + 2).astype("str")
+    )
+
+
+def identify(
+    buildings: gpd.GeoDataFrame, footprints: Footprints, id_column: str | None
+) -> tuple[pd.Series, list[str]]:
+    """A unique id for each row, and a note if any had to be made.
+
+    A row's own id is kept wherever it is present and unique.
+    """
+    given = _given_ids(buildings, id_column)
+    needs_one = (given.isna() | given.duplicated(keep=False)).to_numpy()
+    if not needs_one.any():
+        return given, []
+    hashes = np.zeros(len(buildings), np.uint64)
+    np.add.at(hashes, footprints.rows, footprints.hashes)
+    shapeless = buildings.geometry.to_numpy()[hashes == 0]
+    hashes[hashes == 0] = pd.util.hash_array(shapely.to_wkb(shapeless, hex=True))
+    # Twins in geometry are told apart by their attributes.
+    is_twin = needs_one & pd.Series(hashes).duplicated(keep=False).to_numpy()
+    attributes = buildings[is_twin].drop(columns=buildings.geometry.name).astype("str")
+    if len(attributes.columns):
+        hashes[is_twin] += pd.util.hash_pandas_object(attributes, index=False).to_numpy()
+    text = given.convert_dtypes().astype("str").where(given.notna())
+    made = (text + "#").fillna("") + hex_ids("s", hashes)
+    note = f"{needs_one.sum():,} buildings have no id of their own, or share one, and were given one made from their outline. Name a column of unique ids with --id-column."
+    return distinct(text.mask(needs_one, made)), [note]
+
+
+def _given_ids(buildings: gpd.GeoDataFrame, id_column: str | None) -> pd.Series:
+    for name in (id_column,) if id_column else _USUAL_ID_COLUMNS:
+        if (column := find_column(buildings, name)) is not None:
+            return buildings[column].reset_index(drop=True)
+        if buildings.index.name == name:
+            return pd.Series(buildings.index)
+    if id_column:
+        raise InputError(
+            f"The buildings have no column {id_column!r}. They have: {', '.join(map(str, buildings.columns))}."
+        )
+    return pd.Series(index=range(len(buildings)), dtype="str")

@@ -1,0 +1,72 @@
+"""The drawn barriers as indexed segments, which kernels can search."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from pyproj import CRS
+
+from scalewright.barriers import DrawnBarriers
+from scalewright.compiling import kernel
+from scalewright.footprints import Footprints
+from scalewright.geometry.flat import points_of
+from scalewright.geometry.index import Index, index_of, query
+from scalewright.geometry.vectors import Floats, Indices, Outline, segments_cross
+from scalewright.ground import nominal_metres
+from scalewright.specification import Legibility
+
+_CELL_M = 60.0
+_NEAR_M = 5_000.0
+
+
+class Network(NamedTuple):
+    segments: Outline  # in the CRS
+    clearances: Floats  # in map millimetres from the centre line
+    index: Index
+
+
+def network_of(barriers: DrawnBarriers, crs: CRS, rules: Legibility) -> Network:
+    points = points_of(barriers.lines)
+    line = np.repeat(np.arange(len(barriers.lines)), shapely.get_num_coordinates(barriers.lines))
+    is_segment = (line[1:] == line[:-1]) & (points[1:] != points[:-1])
+    # Sorting each pair of ends makes the direction of digitising irrelevant.
+    segments = np.sort(np.stack([points[:-1], points[1:]], axis=1)[is_segment], axis=1)
+    # Even a line with no width must part two blocks by a whole gap.
+    clearances = np.maximum(barriers.widths_mm / 2 + rules.road_gap, rules.min_gap / 2)
+    index = index_of(segments, np.zeros(len(segments)), _CELL_M / nominal_metres(crs))
+    return Network(segments, clearances[line[1:][is_segment]], index)
+
+
+def far_apart(footprints: Footprints, network: Network) -> list[str]:
+    """A note if no road is anywhere near a building, as when one layer has the wrong CRS."""
+    if not (len(footprints) and len(network.segments)):
+        return []
+    margin = _NEAR_M / footprints.metres[0]
+    for axis in (np.real, np.imag):
+        buildings, roads = axis(footprints.anchors), axis(network.segments)
+        if max(roads.min() - buildings.max(), buildings.min() - roads.max()) > margin:
+            return ["No road lies near any building. Check that each layer has the right CRS."]
+    return []
+
+
+def crossings(network: Network, footprints: Footprints) -> tuple[Indices, Indices]:
+    """Each pair of a footprint and a segment that crosses its outline."""
+    return _crossings(
+        network, footprints.edges, footprints.first, footprints.last, footprints.bounds
+    ).T
+
+
+@kernel
+def _crossings(
+    network: Network, edges: Outline, first: Indices, last: Indices, bounds: Outline
+) -> Indices:
+    pairs, found = [], np.empty(len(network.segments) + 1, np.int64)
+    for i in range(len(first)):
+        for road in found[: query(network.index, (bounds[i, 0], bounds[i, 1]), found)]:
+            tail, head = network.segments[road, 0], network.segments[road, 1]
+            for edge in range(first[i], last[i]):
+                if segments_cross(edges[edge, 0], edges[edge, 1], tail, head):
+                    pairs.append(i)
+                    pairs.append(road)
+                    break
+    return np.array(pairs, np.int64).reshape(-1, 2)

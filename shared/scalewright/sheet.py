@@ -1,0 +1,203 @@
+"""A piece of map: its roads, the shapes drawn so far, and who is too close to whom."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scalewright.compiling import kernel, leaf
+from scalewright.faults import ON_ROAD, TOO_CLOSE, TOO_SMALL, is_too_small, outline_faults
+from scalewright.geometry.boxes import Box, box_bounds, half_extent, separation
+from scalewright.geometry.index import Index, index_of, insert, new_index, query, size
+from scalewright.geometry.outlines import (
+    approach,
+    approach_segment,
+    area,
+    contains,
+    interior_point,
+    new_outline,
+    put_edges,
+    thinned,
+)
+from scalewright.geometry.vectors import (
+    Floats,
+    Indices,
+    Outline,
+    Record,
+    Records,
+    around,
+    cross,
+    segments_cross,
+    unit,
+)
+from scalewright.rules import FLAT, Limits
+
+CELL = 2.0
+
+BOX_FIELDS = [("centre", "c16"), ("axis", "c16"), ("length", "f8"), ("width", "f8")]
+SHAPE = np.dtype(
+    [
+        *BOX_FIELDS,
+        ("first", "i8"),  # its edges on the sheet
+        ("last", "i8"),
+        ("area", "f8"),
+        ("anchor", "c16"),  # a point of its source, which tells its side of the road
+        ("start", "c16"),  # where its centre was sketched
+        ("home", "c16"),  # where its centre would be without neighbours
+        ("leash", "f8"),  # how far from home neighbours may push it
+        ("piece", "i8"),  # the source that it was drawn for
+        ("row", "i8"),  # the row that it typifies, or -1
+        ("is_box", "?"),
+        ("is_built_up", "?"),
+        ("is_untouched", "?"),  # still exactly its source
+        ("is_reshaped", "?"),
+        ("is_stand_in", "?"),  # stands for neighbours that are not drawn
+    ],
+    align=True,
+)
+
+# The kind of fault, the shape, the other shape or -1, and the place.
+Conflict = tuple[int, int, int, complex]
+
+
+class Sheet(NamedTuple):
+    limits: Limits
+    roads: Outline  # segments of centre lines
+    clearances: Floats  # how far buildings must keep from each
+    road_index: Index
+    shapes: Records
+    edges: Outline
+    shape_index: Index
+    # Results of the latest query of each index.
+    roads_found: Indices
+    shapes_found: Indices
+
+
+@kernel
+def new_sheet(limits: Limits, roads: Outline, clearances: Floats, most_edges: int) -> Sheet:
+    most_shapes = most_edges // 3 + 1
+    return Sheet(
+        limits,
+        roads,
+        clearances,
+        index_of(roads, clearances, CELL),
+        np.empty(most_shapes, SHAPE),
+        new_outline(most_edges),
+        new_index(most_shapes, CELL),
+        np.empty(len(roads) + 1, np.int64),
+        np.empty(most_shapes + 1, np.int64),
+    )
+
+
+@leaf
+def box_of(record: Record) -> Box:
+    return Box(record["centre"], record["axis"], record["length"], record["width"])
+
+
+@leaf
+def set_box(record: Record, box: Box) -> None:
+    record["centre"], record["axis"], record["length"], record["width"] = box
+
+
+@leaf
+def shape_count(sheet: Sheet) -> int:
+    return size(sheet.shape_index)
+
+
+@leaf
+def sketch(sheet: Sheet, outline: Outline, box: Box, piece: int, anchor: complex) -> int:
+    """Put a shape on the sheet on trial. The next sketch replaces it unless it is kept."""
+    number = shape_count(sheet)
+    first = sheet.shapes[number - 1]["last"] if number else 0
+    if first + len(outline) > len(sheet.edges):
+        raise OverflowError("A sheet has more edges than its sources can give rise to.")
+    shape = sheet.shapes[number]
+    set_box(shape, box)
+    shape["first"], shape["last"] = first, put_edges(sheet.edges, first, outline)
+    shape["area"], shape["anchor"], shape["home"] = area(outline), anchor, box.centre
+    shape["start"], shape["leash"], shape["piece"], shape["row"] = box.centre, 0.0, piece, -1
+    shape["is_box"] = len(outline) == 4 and shape["area"] > 0.999 * box.length * box.width
+    shape["is_built_up"] = shape["is_untouched"] = False
+    shape["is_reshaped"] = shape["is_stand_in"] = False
+    return number
+
+
+@leaf
+def keep(sheet: Sheet, number: int, roaming: float) -> None:
+    """Keep the sketch, which may yet move or grow by so much."""
+    insert(sheet.shape_index, box_bounds(box_of(sheet.shapes[number]), roaming))
+
+
+@leaf
+def road_between(sheet: Sheet, a: complex, b: complex) -> bool:
+    for k in range(query(sheet.road_index, around(a, b, 0.0), sheet.roads_found)):
+        road = sheet.roads_found[k]
+        if segments_cross(a, b, sheet.roads[road, 0], sheet.roads[road, 1]):
+            return True
+    return False
+
+
+@leaf
+def gap_to_road(
+    edges: Outline, shape: Record, tail: complex, head: complex, limit: float
+) -> tuple[float, complex, complex]:
+    """The distance from a shape to a road segment, up to the limit, and the nearest points."""
+    box, along = box_of(shape), unit(head - tail)
+    if abs(cross(along, box.centre - tail)) - half_extent(box, along * 1j) >= limit:
+        return limit, tail, tail
+    outline = edges[shape["first"] : shape["last"]]
+    if contains(outline, tail):
+        return 0.0, tail, tail
+    return approach_segment(outline, tail, head, limit)
+
+
+@leaf
+def gap_between(
+    edges: Outline, shape: Record, other: Record, limit: float
+) -> tuple[float, complex]:
+    """The gap between two shapes, up to the limit, and the way the first must go to widen it.
+
+    It is negative where they overlap.
+    """
+    gap, away = separation(box_of(shape), box_of(other))
+    if gap >= limit or (shape["is_box"] and other["is_box"] and gap < 0.7 * limit):
+        return min(gap, limit), away
+    mine, theirs = edges[shape["first"] : shape["last"]], edges[other["first"] : other["last"]]
+    distance, here, there = approach(mine, theirs, limit)
+    if distance > 0:
+        return distance, unit(here - there)
+    # The boxes of winding shapes overlap far more than the shapes do.
+    return (gap, away) if gap > -limit else (0.0, unit(shape["centre"] - here))
+
+
+@kernel
+def find_conflicts(sheet: Sheet, limits: Limits, strictness: float) -> list[Conflict]:
+    """Every fault on the sheet, one of each kind to a shape and one for each pair too close."""
+    conflicts = [(0, 0, 0, 0j) for _ in range(0)]
+    for i in range(shape_count(sheet)):
+        shape = sheet.shapes[i]
+        outline = sheet.edges[shape["first"] : shape["last"]]
+        if is_too_small(outline, limits):
+            conflicts.append((TOO_SMALL, i, -1, interior_point(outline)))
+        if not shape["is_box"] or shape["width"] < limits.side:
+            seen = 0
+            for kind, here, there, _ in outline_faults(thinned(outline, FLAT / 2), limits):
+                if not seen & (1 << kind):
+                    conflicts.append((kind, i, -1, (here + there) * 0.5))
+                seen |= 1 << kind
+        bounds = box_bounds(box_of(shape), limits.gap)
+        worst, place = 0.0, 0j
+        for road in sheet.roads_found[: query(sheet.road_index, bounds, sheet.roads_found)]:
+            tail, head = sheet.roads[road, 0], sheet.roads[road, 1]
+            clearance = sheet.clearances[road] * strictness
+            distance, here, _ = gap_to_road(sheet.edges, shape, tail, head, clearance)
+            if clearance - distance > worst:
+                worst, place = clearance - distance, here
+        if worst > 0:
+            conflicts.append((ON_ROAD, i, -1, place))
+        for j in sheet.shapes_found[: query(sheet.shape_index, bounds, sheet.shapes_found)]:
+            other = sheet.shapes[j]
+            if j > i and gap_between(sheet.edges, shape, other, limits.gap)[0] < limits.gap:
+                theirs = sheet.edges[other["first"] : other["last"]]
+                _, here, there = approach(outline, theirs, 2 * limits.gap)
+                conflicts.append((TOO_CLOSE, i, j, (here + there) * 0.5))
+    return conflicts
