@@ -15,7 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import caching, registry, types
+from numba.core import caching, codegen, compiler, registry, types
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -45,7 +45,8 @@ class _Kernel(registry.CPUDispatcher):
     """A function for other kernels to call. The costly glue to call it from Python is a twin's."""
 
     def __init__(self, function: Callable[..., Any], options: dict[str, bool]) -> None:
-        super().__init__(function, targetoptions=_OPTIONS | options | {"no_cpython_wrapper": True})
+        inner = _OPTIONS | options | {"no_cpython_wrapper": True}
+        super().__init__(function, targetoptions=inner, pipeline_class=_ForLinking)
         self._twin = registry.CPUDispatcher(function, targetoptions=_OPTIONS | options)
         # With nowhere to write, as in a read-only container, each process compiles for itself.
         with suppress(RuntimeError):
@@ -54,9 +55,34 @@ class _Kernel(registry.CPUDispatcher):
     def __call__(self, *arguments: Any) -> Any:
         return self._twin(*arguments)
 
+    def add_overload(self, compiled: Any) -> None:
+        self.overloads[tuple(compiled.signature.args)] = compiled
+
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Otherwise Numba compiles a kernel afresh for every constant that it is called with.
         return super().get_call_template(tuple(map(types.unliteral, args)), kws)
+
+
+class _ForLinking(compiler.Compiler):
+    """Leaves optimising and machine code to the outermost kernel, which links in all it calls.
+
+    Numba would repeat both for the whole call tree at each level, which doubles the first run.
+    """
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        context = self.state.targetctx
+        self.state.library = _Unfinished(context.codegen(), "kernel")
+        # Callers need an entry point only as a key by which to find the library.
+        self.state.targetctx = context.subtarget(get_executable=lambda *_: object())
+
+
+class _Unfinished(codegen.JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
 class _Locator(caching.UserWideCacheLocator):

@@ -11,7 +11,7 @@ from scalewright.columns import find_column
 from scalewright.errors import InputError
 from scalewright.footprints import Footprints
 
-_USUAL_ID_COLUMNS = ("id", "building_id", "osm_id", "objectid", "gid", "fid")
+_USUAL_ID_COLUMNS = ("building_id", "id", "osm_id", "objectid", "gid", "fid")
 
 
 def hex_ids(prefix: str, hashes: NDArray[np.uint64]) -> pd.Series:

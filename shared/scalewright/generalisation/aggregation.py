@@ -21,6 +21,10 @@ from scalewright.sheet import set_box
 
 # A built-up area stands for at least so many buildings.
 FEWEST_BUILT_UP = 6
+# A block is crowded if its buildings, drawn singly, would need so many times its area.
+_CROWDED = 1.5
+# Ground this near to a building, in gaps, is too fine to print and counts as built on.
+_BLEED = 0.125
 
 
 @leaf
@@ -28,14 +32,14 @@ def is_too_dense(sources: Sources, block_area: float, limits: Limits) -> bool:
     """Whether the block is mostly built on, and its buildings could not all be shown singly."""
     settings, built, needed = sources.settings, 0.0, 0.0
     for piece in sources.pieces:
-        built += piece["area"]
+        built += (np.sqrt(piece["area"]) + _BLEED * limits.gap) ** 2
         needed += (max(np.sqrt(piece["area"]), limits.side) + limits.gap) ** 2
     return (
         settings.aggregation
         and settings.merge_touching
         and len(sources.pieces) >= FEWEST_BUILT_UP
         and built >= settings.built_up_coverage * block_area
-        and needed > block_area
+        and needed > _CROWDED * block_area
     )
 
 

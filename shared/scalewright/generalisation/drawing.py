@@ -182,7 +182,7 @@ def _carve(work: Workspace, group: Record) -> bool:
         number = sketch(sheet, polygon, box, piece, work.sources.pieces[piece]["anchor"])
         if not work.settings.displacement or fits(sheet, number, True):
             shape = sheet.shapes[number]
-            is_massive = 2 * shape["area"] > 1.5 * sheet.limits.side * perimeter(polygon)
+            is_massive = 2 * shape["area"] > 2.2 * sheet.limits.side * perimeter(polygon)
             is_many = len(members) >= FEWEST_BUILT_UP and shape[
                 "area"
             ] > FEWEST_BUILT_UP * 4 * group["area"] / len(members)

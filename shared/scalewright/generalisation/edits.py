@@ -41,7 +41,7 @@ _MEETING = 0.3
 # Cosine of the largest angle between walls that may become one.
 _PARALLEL = 0.94
 # Edits that turn a wall, or exaggerate a detail, cost so many times their area.
-_TURNING_COST = 2.5
+_TURNING_COST = 3.5
 _EXAGGERATING_COST = 1.5
 
 

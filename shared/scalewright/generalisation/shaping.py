@@ -77,7 +77,7 @@ def carved(work: Workspace, group: Record) -> list[Outline]:
         obstacles = obstacles_within(work.sheet, bounds_of(curves, 2 * limits.side + limits.reach))
     if settings.enlargement:
         setback = limits.gap if group["is_built_up"] else 0.0
-        depth = limits.side + 3 * CUT_MARGIN
+        depth = limits.wall + 3 * CUT_MARGIN
         curves = joined(curves, front_strips(work.sources, members, obstacles, depth, setback))
     cutters = cutters_for(curves, obstacles, CUT_MARGIN, limits.wall)
     if not settings.simplification:

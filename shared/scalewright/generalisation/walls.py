@@ -162,7 +162,7 @@ def _survey(chain: Points, limits: Limits) -> tuple[float, float, int]:
     swept, ugliness, short = 0.0, 0.0, 0
     for k in range(1, len(chain) - 1):
         bend = turn(chain[k] - chain[k - 1], chain[k + 1] - chain[k])
-        ugliness += _SKEW_COST * abs(bend.real * bend.imag)
+        ugliness += _SKEW_COST * min(0.5, 3 * abs(bend.real * bend.imag))
         ugliness += _SPIKE_COST * (bend.real < limits.sharpest_turn)
         if k < len(chain) - 2:
             swept += cross(chain[k] - chain[1], chain[k + 1] - chain[1]) / 2

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from scalewright.compiling import kernel
-from scalewright.geometry.outlines import new_outline, put_ring, ring_end
+from scalewright.compiling import kernel, leaf
+from scalewright.geometry.outlines import appended, area, bounds_of, new_outline, put_ring, ring_end
 from scalewright.geometry.overlay import overlay, union
-from scalewright.geometry.vectors import Outline, norm, unit
+from scalewright.geometry.vectors import Outline, ascending, norm, unit
 
 # Cosine of the sharpest turn that is mitred. A sharper one is cut off.
 _SHARPEST_MITRE = -0.8
+_FEW_EDGES = 80
+_AT_A_TIME = 6
 
 
 @kernel
@@ -50,7 +52,48 @@ def offset_curves(outline: Outline, distance: float) -> Outline:
 @kernel
 def closed(outline: Outline, width: float, cutters: Outline) -> Outline:
     """The union of the shapes with every gap under the width filled, less the cutters."""
-    return overlay(offset_curves(union(offset_curves(outline, width / 2)), -width / 2), cutters)
+    return overlay(offset_curves(_grown(outline, width / 2), -width / 2), cutters)
+
+
+@kernel
+def _grown(outline: Outline, distance: float) -> Outline:
+    """The union of the grown shapes.
+
+    Many shapes would cross one another everywhere, so neighbours are united a few at a time.
+    """
+    if len(outline) <= _FEW_EDGES:
+        return union(offset_curves(outline, distance))
+    starts, start = [0], ring_end(outline, 0)
+    while start < len(outline):
+        end = ring_end(outline, start)
+        if area(outline[start:end]) > 0:
+            starts.append(start)
+        start = end
+    starts.append(len(outline))
+    low, high = bounds_of(outline, 0.0)
+    keys = np.empty(len(starts) - 1)
+    for i in range(len(keys)):
+        keys[i] = _z_order((outline[starts[i], 0] - low) * (1 / norm(high - low)))
+    parts = [offset_curves(outline[starts[i] : starts[i + 1]], distance) for i in ascending(keys)]
+    while True:
+        united = []
+        for first in range(0, len(parts), _AT_A_TIME):
+            edges, used = new_outline(0), 0
+            for i in range(first, min(first + _AT_A_TIME, len(parts))):
+                edges, used = appended(edges, used, parts[i])
+            united.append(union(edges[:used]))
+        if len(united) == 1:
+            return united[0]
+        parts = united
+
+
+@leaf
+def _z_order(point: complex) -> float:
+    """A key for a point of the unit square, such that near keys mean near points."""
+    x, y, key = int(point.real * 65535), int(point.imag * 65535), 0
+    for bit in range(16):
+        key |= (x >> bit & 1) << 2 * bit | (y >> bit & 1) << 2 * bit + 1
+    return float(key)
 
 
 @kernel

@@ -110,23 +110,16 @@ def _sweeps_before(first: np.ndarray, second: np.ndarray) -> bool:
 @kernel
 def _find_splits(segments: np.ndarray) -> list[tuple[int, complex]]:
     splits = [(0, 0j) for _ in range(0)]
+    spans, near = np.empty((len(segments), 3)), np.empty(len(segments) + 1, np.int64)
     for i in range(len(segments)):
-        a, b, is_new = segments[i]["west"], segments[i]["east"], segments[i]["is_new"]
-        south, north = min(a.imag, b.imag), max(a.imag, b.imag)
-        for j in range(i + 1, len(segments)):
-            c, d = segments[j]["west"], segments[j]["east"]
-            if c.real > b.real:
-                break
-            is_apart = (min(c.imag, d.imag) > north) | (max(c.imag, d.imag) < south)
-            if is_apart | ((is_new | segments[j]["is_new"]) == 0):
-                continue
-            before = len(splits)
-            for index, tail, head, point in (
-                (i, a, b, c),
-                (i, a, b, d),
-                (j, c, d, a),
-                (j, c, d, b),
-            ):
+        west, east = segments[i]["west"], segments[i]["east"]
+        spans[i, 0], spans[i, 1], spans[i, 2] = west.real, min(west.imag, east.imag), max(west.imag, east.imag)
+    for i in range(len(segments)):
+        a, b = segments[i]["west"], segments[i]["east"]
+        for k in range(_list_near(segments, spans, i, near)):
+            j = near[k]
+            c, d, before = segments[j]["west"], segments[j]["east"], len(splits)
+            for index, tail, head, point in ((i, a, b, c), (i, a, b, d), (j, c, d, a), (j, c, d, b)):
                 if _grazes(tail, head, point):
                     splits.append((index, point))
             if len(splits) == before and segments_cross(a, b, c, d):
@@ -134,6 +127,32 @@ def _find_splits(segments: np.ndarray) -> list[tuple[int, complex]]:
                 splits.append((i, meeting))
                 splits.append((j, meeting))
     return splits
+
+
+@leaf
+def _list_near(segments: np.ndarray, spans: Floats, i: int, near: Indices) -> int:
+    """List the later segments that may split this one or be split by it; return how many.
+
+    This is the engine's hottest loop, so it counts where it could branch.
+    """
+    a, b, is_new = segments[i]["west"], segments[i]["east"], segments[i]["is_new"]
+    south, north, count, j = spans[i, 1], spans[i, 2], 0, i + 1
+    while j < len(segments) and spans[j, 0] <= b.real:
+        near[count] = j
+        count += (spans[j, 1] <= north) & (spans[j, 2] >= south)
+        j += 1
+    along, kept = b - a, 0
+    half_cell = (abs(along.real) + abs(along.imag)) / 2
+    for k in range(count):
+        other = segments[near[k]]
+        c, d = other["west"], other["east"]
+        side_c, side_d = cross(along, c - a), cross(along, d - a)
+        is_aside = (min(side_c, side_d) > 3 * half_cell) | (max(side_c, side_d) < -3 * half_cell)
+        # Segments that share an end matter only if one doubles back along the other.
+        is_onward = (c == b) & (dot(along, d - c) >= 0)
+        near[kept] = near[k]
+        kept += ((is_new | other["is_new"]) != 0) & ~is_aside & ~is_onward
+    return kept
 
 
 @leaf
@@ -170,13 +189,12 @@ def _boundary(segments: np.ndarray) -> Outline:
     for i in range(len(segments)):
         west, east = segments[i]["west"], segments[i]["east"]
         below, kept = 0, 0
-        for j in active[:active_count]:
-            other = segments[j]
-            if precedes(west, other["east"]):
-                active[kept] = j
-                kept += 1
-                if cross(other["east"] - other["west"], west - other["west"]) >= 0:
-                    below += other["weight"]
+        for k in range(active_count):
+            other = segments[active[k]]
+            is_open = precedes(west, other["east"])
+            is_below = cross(other["east"] - other["west"], west - other["west"]) >= 0
+            active[kept] = active[k]
+            kept, below = kept + is_open, below + other["weight"] * (is_open & is_below)
         active[kept] = i
         active_count = kept + 1
         is_inside_above = 0 < below + segments[i]["weight"] < _CUTTER // 2

@@ -49,7 +49,7 @@ def turn(before: complex, after: complex) -> complex:
 @leaf
 def precedes(a: complex, b: complex) -> bool:
     """West to east, then south to north."""
-    return a.real < b.real or (a.real == b.real and a.imag < b.imag)
+    return (a.real < b.real) | ((a.real == b.real) & (a.imag < b.imag))
 
 
 @leaf
