@@ -137,6 +137,17 @@ def road_between(sheet: Sheet, a: complex, b: complex) -> bool:
 
 
 @leaf
+def is_inked(sheet: Sheet, point: complex) -> bool:
+    for number in sheet.shapes_found[
+        : query(sheet.shape_index, (point, point), sheet.shapes_found)
+    ]:
+        shape = sheet.shapes[number]
+        if contains(sheet.edges[shape["first"] : shape["last"]], point):
+            return True
+    return False
+
+
+@leaf
 def gap_to_road(
     edges: Outline, shape: Record, tail: complex, head: complex, limit: float
 ) -> tuple[float, complex, complex]:

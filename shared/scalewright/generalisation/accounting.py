@@ -4,7 +4,7 @@ import numpy as np
 
 from scalewright.compiling import kernel, leaf
 from scalewright.generalisation.aggregation import may_merge
-from scalewright.generalisation.workspace import Workspace
+from scalewright.generalisation.workspace import Workspace, source_of
 from scalewright.geometry.boxes import distance_to_box
 from scalewright.geometry.index import query
 from scalewright.geometry.outlines import approach, bounds_of, centroid, nearest_point
@@ -20,6 +20,9 @@ from scalewright.lineage import (
 )
 from scalewright.sheet import box_of, road_between, shape_count
 
+# Which shapes a search accepts: any; those that the piece may merge with; those that were drawn
+# for its own group or row.
+ANY, MERGEABLE, KIN = range(3)
 # A symbol stands in for a neighbour of at least this share of its own source's area.
 _LIKE_SIZE = 0.4
 
@@ -29,12 +32,9 @@ Link = tuple[int, int]
 
 @leaf
 def nearest_shape(
-    work: Workspace, piece: Record, reach: float, kin: bool, but: int
+    work: Workspace, piece: Record, reach: float, accepted: int, but: int
 ) -> tuple[int, float]:
-    """The nearest shape within reach of the piece with no road between, or -1; and its distance.
-
-    With `kin`, only a shape that was drawn for the piece's group or row counts.
-    """
+    """The nearest shape within reach of the piece with no road between, or -1; and its distance."""
     sheet, anchor = work.sheet, piece["anchor"]
     source = work.sources.edges[piece["first"] : piece["last"]]
     low, high = bounds_of(source, 0.0)
@@ -42,11 +42,9 @@ def nearest_shape(
     found = query(sheet.shape_index, bounds_of(source, reach), sheet.shapes_found)
     for number in sheet.shapes_found[:found]:
         shape = sheet.shapes[number]
-        if (
-            number == but
-            or (kin and not _is_kin(work, piece, shape))
-            or distance_to_box(box_of(shape), anchor) >= least
-        ):
+        if number == but or distance_to_box(box_of(shape), anchor) >= least:
+            continue
+        if accepted != ANY and not _is_accepted(work, piece, shape, accepted):
             continue
         outline = sheet.edges[shape["first"] : shape["last"]]
         foot = nearest_point(outline, anchor)
@@ -59,14 +57,42 @@ def nearest_shape(
             and not road_between(sheet, anchor, foot)
         ):
             best, least = number, distance
+            if accepted == ANY:
+                break
     return best, least
 
 
 @leaf
-def _is_kin(work: Workspace, piece: Record, shape: Record) -> bool:
+def _is_accepted(work: Workspace, piece: Record, shape: Record, accepted: int) -> bool:
+    host = work.sources.pieces[shape["piece"]]
+    if accepted == MERGEABLE:
+        return may_merge(piece, host)
     if shape["row"] >= 0:
         return shape["row"] == work.groups[piece["group"]]["row"]
-    return work.sources.pieces[shape["piece"]]["group"] == piece["group"]
+    return host["group"] == piece["group"]
+
+
+@leaf
+def stand_in_for(work: Workspace, piece: Record) -> tuple[int, bool]:
+    """The shape that takes in a piece which was not drawn, or -1; and whether by typification."""
+    settings = work.settings
+    may_absorb = settings.aggregation and settings.merge_touching
+    is_unwanted = settings.elimination and piece["elimination"] > 0
+    if is_unwanted or not (may_absorb or settings.typification):
+        return -1, False
+    number, distance = nearest_shape(work, piece, work.sheet.limits.reach, MERGEABLE, -1)
+    if number < 0:
+        return -1, False
+    shape = work.sheet.shapes[number]
+    host = work.sources.pieces[shape["piece"]]
+    is_symbol = shape["is_box"] and shape["area"] > 1.001 * work.groups[host["group"]]["area"]
+    is_alike = piece["area"] >= _LIKE_SIZE * host["area"] and (is_symbol or shape["row"] >= 0)
+    if settings.typification and is_alike:
+        return number, True
+    if may_absorb and distance == 0:
+        return number, False
+    is_wanted = piece["elimination"] < 0 or not settings.elimination
+    return number if is_wanted and settings.typification else -1, True
 
 
 @kernel
@@ -74,8 +100,6 @@ def link_pieces(work: Workspace) -> list[Link]:
     """Set each piece's shape. Return the links, in which a piece may have several shapes."""
     sheet, pieces, reach = work.sheet, work.sources.pieces, work.sheet.limits.reach
     links = [(sheet.shapes[number]["piece"], number) for number in range(shape_count(sheet))]
-    for piece, number in links:
-        pieces[piece]["shape"] = number
     for number in range(len(pieces)):
         piece = pieces[number]
         if piece["shape"] >= 0:
@@ -83,14 +107,14 @@ def link_pieces(work: Workspace) -> list[Link]:
         group = work.groups[piece["group"]]
         shape, distance = -1, 0.0
         if group["row"] >= 0 or group["last"] - group["first"] > 1:
-            shape, distance = nearest_shape(work, piece, reach, True, -1)
+            shape, distance = nearest_shape(work, piece, reach, KIN, -1)
         if shape < 0:
-            shape = stand_in_for(work, piece)
-            if shape >= 0 and work.settings.typification:
-                sheet.shapes[shape]["is_stand_in"] |= is_symbol(work, sheet.shapes[shape])
+            shape, is_typified = stand_in_for(work, piece)
+            if shape >= 0 and is_typified:
+                sheet.shapes[shape]["is_stand_in"] = True
         elif group["row"] >= 0:
             # A house between two symbols of its row is shown by both.
-            second, further = nearest_shape(work, piece, reach, True, shape)
+            second, further = nearest_shape(work, piece, reach, KIN, shape)
             if second >= 0 and further < distance + sheet.limits.gap:
                 links.append((number, second))
         if shape >= 0:
@@ -99,70 +123,33 @@ def link_pieces(work: Workspace) -> list[Link]:
     return links
 
 
-@leaf
-def is_symbol(work: Workspace, shape: Record) -> bool:
-    """Whether the shape is a rectangle for one house, too small to have been drawn as it is."""
-    group = work.groups[work.sources.pieces[shape["piece"]]["group"]]
-    return shape["is_box"] and shape["area"] > 1.001 * group["area"]
-
-
-@leaf
-def stand_in_for(work: Workspace, piece: Record) -> int:
-    """The shape that takes in a piece which was not drawn, or -1 if it is eliminated."""
-    settings, sheet = work.settings, work.sheet
-    if not (settings.aggregation or settings.typification) or (
-        settings.elimination and piece["elimination"] > 0
-    ):
-        return -1
-    number, distance = nearest_shape(work, piece, sheet.limits.reach, False, -1)
-    if number < 0:
-        return -1
-    shape = sheet.shapes[number]
-    host = work.sources.pieces[shape["piece"]]
-    if not may_merge(piece, host):
-        return -1
-    is_covered = distance == 0 and settings.aggregation and settings.merge_touching
-    is_alike = piece["area"] >= _LIKE_SIZE * host["area"] and (
-        shape["row"] >= 0 or is_symbol(work, shape)
-    )
-    is_wanted = piece["elimination"] < 0 or not settings.elimination
-    return number if is_covered or is_wanted or (is_alike and settings.typification) else -1
-
-
 @kernel
 def operators_applied(work: Workspace, links: list[Link]) -> tuple[Indices, Indices]:
     """For each shape, the bits of the operators that made it, and the piece that it is named for."""
-    sheet, count = work.sheet, shape_count(work.sheet)
-    sources, areas, moments = (
-        np.zeros(count, np.int64),
-        np.zeros(count),
-        np.zeros(count, np.complex128),
-    )
-    mains = np.empty(count, np.int64)
-    for number, shape in links:
-        piece = work.sources.pieces[number]
-        # A shape's first link is to the piece that it was drawn for.
-        if not sources[shape] or (
-            not sheet.shapes[shape]["is_stand_in"]
-            and piece["area"] > work.sources.pieces[mains[shape]]["area"]
+    sheet, pieces, count = work.sheet, work.sources.pieces, shape_count(work.sheet)
+    sources, mains = np.zeros(count, np.int64), np.empty(count, np.int64)
+    areas, moments = np.zeros(count), np.zeros(count, np.complex128)
+    for piece, number in links:
+        # A shape's first link is to the piece that it was drawn for, which a stand-in keeps.
+        is_merged = sources[number] > 0 and not sheet.shapes[number]["is_stand_in"]
+        if not sources[number] or (
+            is_merged and pieces[piece]["area"] > pieces[mains[number]]["area"]
         ):
-            mains[shape] = number
-        sources[shape] += 1
-        areas[shape] += piece["area"]
-        moments[shape] += (
-            centroid(work.sources.edges[piece["first"] : piece["last"]]) * piece["area"]
-        )
-    operators = np.zeros(count, np.int64)
+            mains[number] = piece
+        sources[number] += 1
+        areas[number] += pieces[piece]["area"]
+        moments[number] += centroid(source_of(work.sources, piece)) * pieces[piece]["area"]
+    operators, settings = np.zeros(count, np.int64), work.settings
     for number in range(count):
         shape = sheet.shapes[number]
         outline = sheet.edges[shape["first"] : shape["last"]]
         shift = centroid(outline) - moments[number] * (1 / areas[number])
-        # A symbol of a group stands for one house of it, so it is measured against their mean.
+        # A stand-in shows one house of its group, so it is measured against their mean.
         before = areas[number] / (sources[number] if shape["is_stand_in"] else 1)
         operators[number] = (
-            SIMPLIFICATION * shape["is_reshaped"]
-            + ENLARGEMENT * (shape["area"] > ENLARGED_BY * before)
-            + DISPLACEMENT * (norm(shift) > DISPLACED_BY_MM)
+            SIMPLIFICATION * (settings.simplification and shape["is_reshaped"])
+            + ENLARGEMENT * (settings.enlargement and shape["area"] > ENLARGED_BY * before)
+            + DISPLACEMENT * (settings.displacement and norm(shift) > DISPLACED_BY_MM)
             + (TYPIFICATION if shape["is_stand_in"] else AGGREGATION * (sources[number] > 1))
         )
     return operators, mains

@@ -12,6 +12,7 @@ from scalewright.geometry.outlines import (
     bounds_of,
     centroid,
     new_outline,
+    perimeter,
     put_edges,
 )
 from scalewright.geometry.sets import leader, listed, unite
@@ -20,36 +21,50 @@ from scalewright.rules import WELD, Limits
 from scalewright.sheet import set_box
 
 # A built-up area stands for at least so many buildings.
-FEWEST_BUILT_UP = 6
+_FEWEST_BUILT_UP = 6
+# Outside a dense block, it is also so many shortest sides thick.
+_MASSIVE = 2.2
 # A block is crowded if its buildings, drawn singly, would need so many times its area.
+# Beyond the second figure, ever wider gaps are filled.
 _CROWDED = 1.5
+_HOPELESS = 3.5
 # Ground this near to a building, in gaps, is too fine to print and counts as built on.
 _BLEED = 0.125
 
 
 @leaf
-def is_too_dense(sources: Sources, block_area: float, limits: Limits) -> bool:
-    """Whether the block is mostly built on, and its buildings could not all be shown singly."""
+def _built_up_closing(sources: Sources, block_area: float, limits: Limits) -> float:
+    """The width of the gaps to fill if the block is too dense for single buildings, else zero.
+
+    It is if it is mostly built on, and its buildings could not all be shown singly.
+    """
     settings, built, needed = sources.settings, 0.0, 0.0
     for piece in sources.pieces:
         built += (np.sqrt(piece["area"]) + _BLEED * limits.gap) ** 2
         needed += (max(np.sqrt(piece["area"]), limits.side) + limits.gap) ** 2
-    return (
-        settings.aggregation
-        and settings.merge_touching
-        and len(sources.pieces) >= FEWEST_BUILT_UP
-        and built >= settings.built_up_coverage * block_area
-        and needed > _CROWDED * block_area
-    )
+    crowding = needed / block_area
+    if crowding < _CROWDED or built < settings.built_up_coverage * block_area:
+        return 0.0
+    return limits.gap * min(max(1.0, crowding / _HOPELESS), 2.5)
+
+
+@leaf
+def is_built_up(group: Record, polygon: Outline, limits: Limits) -> bool:
+    """Whether a polygon of the group shows an area rather than the form of its buildings."""
+    house = group["area"] / (group["last"] - group["first"])
+    is_massive = 2 * area(polygon) > _MASSIVE * limits.side * perimeter(polygon)
+    is_of_many = house < 2 * limits.side**2 and area(polygon) > 4 * _FEWEST_BUILT_UP * house
+    return group["is_built_up"] or (is_massive and is_of_many)
 
 
 @kernel
-def grouped(sources: Sources, limits: Limits, is_dense: bool) -> tuple[Records, Indices]:
+def grouped(sources: Sources, limits: Limits, block_area: float) -> tuple[Records, Indices]:
     """The groups, and the list of pieces in which each group's members follow one another."""
+    closing = _built_up_closing(sources, block_area, limits)
     pieces = sources.pieces
     parents = np.arange(len(pieces))
     if sources.settings.aggregation and sources.settings.merge_touching:
-        _unite_neighbours(sources, parents, limits, is_dense)
+        _unite_neighbours(sources, parents, limits, closing > 0)
     members, starts = listed(parents)
     groups = np.empty(len(starts) - 1, GROUP)
     for number in range(len(groups)):
@@ -63,7 +78,8 @@ def grouped(sources: Sources, limits: Limits, is_dense: bool) -> tuple[Records, 
         set_box(group, box)
         group["area"] = min(area(edges), box.length * box.width)
         group["is_round"] = count == 1 and _is_round(edges)
-        group["is_built_up"] = is_dense and count >= FEWEST_BUILT_UP
+        group["is_built_up"] = closing > 0 and count >= _FEWEST_BUILT_UP
+        group["closing"] = closing if group["is_built_up"] else 0.0
     return groups, members
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scalewright.compiling import kernel
 from scalewright.frames import area_factor, outlines_in_frame, roads_in_frame, to_crs, to_map
 from scalewright.generalisation.accounting import operators_applied
-from scalewright.generalisation.aggregation import grouped, is_too_dense
+from scalewright.generalisation.aggregation import grouped
 from scalewright.generalisation.unit import draw_unit
 from scalewright.generalisation.workspace import Settings, Sources, Workspace
 from scalewright.geometry.outlines import appended, area, new_outline, put_edges
@@ -89,8 +89,7 @@ def workspace_for(
     """A unit's workspace, and the same sheet with its roads whether or not they are heeded."""
     frame = batch.frames[unit]
     sources = _sources_in_frame(batch, unit, frame, settings)
-    is_dense = is_too_dense(sources, batch.block_areas[unit] * area_factor(frame), limits)
-    groups, members = grouped(sources, limits, is_dense)
+    groups, members = grouped(sources, limits, batch.block_areas[unit] * area_factor(frame))
     roads, clearances = roads_in_frame(frame, network, found)
     most_edges = 8 * (len(sources.edges) + len(roads)) + 32 * len(sources.pieces) + 512
     sheet = new_sheet(limits, roads, clearances * DRAWING, most_edges)

@@ -4,7 +4,7 @@ import numpy as np
 
 from scalewright.compiling import kernel, leaf
 from scalewright.generalisation.displacement import fits
-from scalewright.generalisation.drawing import GROWTH
+from scalewright.generalisation.placing import GROWTH
 from scalewright.generalisation.workspace import Workspace
 from scalewright.geometry.boxes import Box, put_box
 from scalewright.geometry.vectors import cross, dot
@@ -35,7 +35,7 @@ def grow_stand_ins(work: Workspace) -> None:
                 last + 1,
             )
         for number in range(first, last):
-            if sheet.shapes[number]["is_stand_in"]:
+            if sheet.shapes[number]["is_stand_in"] and sheet.shapes[number]["is_box"]:
                 _grow(sheet, number, ink[first] / (last - first), pull[first])
         first = last
 

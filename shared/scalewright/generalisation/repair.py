@@ -21,7 +21,7 @@ from scalewright.geometry.overlay import overlay
 from scalewright.geometry.vectors import Outline, around, cross, dot, is_outside, norm, unit
 from scalewright.rules import FLAT, Limits
 
-_ATTEMPTS = 9
+_ATTEMPTS = 12
 # Cuts stay this far back from obstacles, which leaves room to drop vertices that cannot be seen.
 CUT_MARGIN = 1.3 * FLAT
 
@@ -42,7 +42,7 @@ def repaired(outline: Outline, obstacles: Obstacles, limits: Limits) -> tuple[Ou
         if attempt == _ATTEMPTS - 1:
             break
         harshness = 1.01 + 0.12 * attempt
-        fills, cuts = _patches(faults, obstacles, limits, harshness, attempt in (3, 6))
+        fills, cuts = _patches(faults, obstacles, limits, harshness, attempt % 3 == 2)
         cutters = cutters_for(outline, obstacles, CUT_MARGIN * (1 + attempt), 2 * limits.wall)
         outline = smoothed(
             joined(outline, fills), joined(cutters, cuts), limits, limits.gap, harshness

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, fields
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from scalewright.footprints import Footprints
@@ -55,7 +57,7 @@ def draw(plan: Plan, pool: Executor, progress: Progress | None) -> Drawing:
     cuts = np.unique(
         [0, *np.searchsorted(plan.units.starts, np.arange(0, total, CHUNK)), len(plan.units.frames)]
     )
-    spans = list(zip(cuts[:-1], cuts[1:], strict=True)) or [(0, 0)]
+    spans = list(pairwise(cuts)) or [(0, 0)]
     parts, shapes = [], 0
     for (_, last), part in zip(spans, pool.map(partial(_draw_batch, plan), spans), strict=True):
         for column in (part.link_shapes, part.faulty_shapes, part.other_shapes):
@@ -83,8 +85,10 @@ def _draw_batch(plan: Plan, span: tuple[int, int]) -> Drawing:
     drawn: Drawn = draw_units(batch, plan.network, plan.limits, plan.settings)
     ends, mains, operators, is_built_up = drawn.shapes.T
     flat = Flat(drawn.edges, np.concatenate([[0], ends]))
+    polygons = as_polygons(flat)
+    _mend(polygons, drawn.conflicts[:, 1])
     return Drawing(
-        as_polygons(flat),
+        polygons,
         measures(*flat)[3],
         members[mains],
         operators,
@@ -94,6 +98,13 @@ def _draw_batch(plan: Plan, span: tuple[int, int]) -> Drawing:
         *drawn.conflicts.T,
         drawn.places,
     )
+
+
+def _mend(polygons: Geometries, suspects: Indices) -> None:
+    """A pinch that stays as a conflict may be a ring that touches itself, which GEOS forbids."""
+    for number in np.unique(suspects[~shapely.is_valid(polygons[suspects])]):
+        parts = shapely.get_parts(shapely.make_valid(polygons[number], method="structure"))
+        polygons[number] = parts[shapely.area(parts).argmax()]
 
 
 def _pieces(plan: Plan, members: Indices, sizes: Indices) -> tuple[Indices, Records]:

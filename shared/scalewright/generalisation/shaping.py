@@ -13,7 +13,6 @@ from scalewright.generalisation.workspace import Workspace
 from scalewright.geometry.boxes import outline_of
 from scalewright.geometry.morphology import closed
 from scalewright.geometry.outlines import area, bounds_of, centroid, joined, polygons_of, thinned
-from scalewright.geometry.overlay import overlay
 from scalewright.geometry.vectors import Outline, Record
 from scalewright.rules import FLAT
 from scalewright.sheet import box_of
@@ -76,22 +75,19 @@ def carved(work: Workspace, group: Record) -> list[Outline]:
     if settings.displacement:
         obstacles = obstacles_within(work.sheet, bounds_of(curves, 2 * limits.side + limits.reach))
     if settings.enlargement:
-        setback = limits.gap if group["is_built_up"] else 0.0
+        setback = limits.gap / 2 if group["is_built_up"] else 0.0
         depth = limits.wall + 3 * CUT_MARGIN
         curves = joined(curves, front_strips(work.sources, members, obstacles, depth, setback))
     cutters = cutters_for(curves, obstacles, CUT_MARGIN, limits.wall)
-    if not settings.simplification:
-        return polygons_of(overlay(closed(curves, _closing(work, group), cutters[:0]), cutters))
-    closing = max(_closing(work, group), limits.courtyard if group["is_built_up"] else limits.gap)
-    outline = smoothed(curves, cutters, limits, closing, 1.01)
+    outline = smoothed(curves, cutters, limits, _closing(work, group), 1.01)
     return polygons_of(repaired(outline, obstacles, limits)[0])
 
 
 @leaf
 def _closing(work: Workspace, group: Record) -> float:
     """The width of the gaps that must be filled to make one shape of the group."""
-    widest = 0.0
+    widest = max(group["closing"], work.sheet.limits.gap if work.settings.simplification else 0.0)
     for member in work.members[group["first"] : group["last"]]:
         piece = work.sources.pieces[member]
         widest = max(widest, merge_distance(work.sources, piece, work.sheet.limits, False))
-    return 1.1 * max(widest, work.sheet.limits.gap if work.settings.simplification else 0.0)
+    return 1.03 * widest

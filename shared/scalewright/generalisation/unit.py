@@ -7,28 +7,27 @@ be empty. Last, whatever is still too far from any shape gets a symbol of its ow
 
 import numpy as np
 
-from scalewright.compiling import kernel, leaf
-from scalewright.generalisation.accounting import Link, link_pieces, nearest_shape, stand_in_for
-from scalewright.generalisation.drawing import draw_anywhere, draw_group, draw_row, force_group
-from scalewright.generalisation.enlargement import symbol_for
+from scalewright.compiling import kernel
+from scalewright.generalisation.accounting import Link, link_pieces
+from scalewright.generalisation.drawing import draw_group, draw_row, force_group, force_piece
+from scalewright.generalisation.elimination import is_dispensable, is_missed
 from scalewright.generalisation.growth import grow_stand_ins
-from scalewright.generalisation.ink import ink_near
+from scalewright.generalisation.ink import fade_under_roads
+from scalewright.generalisation.placing import place_anywhere
 from scalewright.generalisation.rows import find_rows
 from scalewright.generalisation.typification import typified
 from scalewright.generalisation.workspace import Workspace
-from scalewright.geometry.vectors import Floats, Indices, Record, ascending
-from scalewright.sheet import box_of
+from scalewright.geometry.vectors import Indices, Record, ascending
 
-# The share of a symbol's area that a house, or an outbuilding, must find in ink.
-_HOUSE_INK = 0.6
-_OUTBUILDING_INK = 0.85
 # A row ranks as a building so many times the size of its houses.
 _ROW_RANK = 2.5
+_PROTECTED_RANK = 1e300
 
 
 @kernel
 def draw_unit(work: Workspace) -> list[Link]:
     settings, groups = work.settings, work.groups
+    fade_under_roads(work.sources, work.sheet)
     rows = find_rows(work) if settings.typification else [work.members for _ in range(0)]
     for turn in _order(work, rows):
         if turn >= len(groups):
@@ -38,11 +37,11 @@ def draw_unit(work: Workspace) -> list[Link]:
                 draw_row(work, turn, row, symbols)
         elif groups[turn]["row"] < 0:
             _consider(work, groups[turn])
-    for number in range(len(work.sources.pieces)):
-        _represent(work, number)
+    for piece in range(len(work.sources.pieces)):
+        if is_missed(work, work.sources.pieces[piece]):
+            _represent(work, piece)
     links = link_pieces(work)
-    if settings.typification:
-        grow_stand_ins(work)
+    grow_stand_ins(work)
     return links
 
 
@@ -50,24 +49,20 @@ def draw_unit(work: Workspace) -> list[Link]:
 def _order(work: Workspace, rows: list[Indices]) -> Indices:
     """The groups, and after them in number the rows, in the order in which they are drawn."""
     groups, pieces = work.groups, work.sources.pieces
-    sizes: Floats = np.zeros(len(groups) + len(rows))
-    ranks: Floats = np.zeros(len(sizes))
+    sizes, ranks = np.zeros(len(groups) + len(rows)), np.zeros(len(groups) + len(rows))
     for number in range(len(groups)):
         piece = pieces[groups[number]["leader"]]
         keenness = piece["enlargement"] - piece["elimination"] - piece["displacement"]
         sizes[number] = groups[number]["area"] * 1.5**keenness
-        ranks[number] = (
-            np.inf
-            if piece["is_pinned"]
-            else 1e300
-            if piece["is_protected"]
-            else piece["importance"]
-        )
+        rank = _PROTECTED_RANK if piece["is_protected"] else piece["importance"]
+        ranks[number] = np.inf if piece["is_pinned"] else rank
     for number, row in enumerate(rows):
         mean = largest = 0.0
+        ranks[len(groups) + number] = -np.inf
         for group in row:
             mean, largest = mean + sizes[group] / len(row), max(largest, sizes[group])
-        # Of two like rows, the longer matters more.
+            ranks[len(groups) + number] = max(ranks[len(groups) + number], ranks[group])
+        # Of two like rows the longer matters more, and any row comes before its own houses.
         sizes[len(groups) + number] = max(_ROW_RANK * mean * len(row) ** 0.15, 1.01 * largest)
     by_size = ascending(-sizes)
     return by_size[ascending(-ranks[by_size])]
@@ -80,47 +75,20 @@ def _consider(work: Workspace, group: Record) -> None:
     may_omit = (settings.elimination or settings.typification) and not piece["is_protected"]
     if piece["is_pinned"]:
         force_group(work, group)
-    elif not (may_omit and _is_dispensable(work, group)) and not draw_group(work, group):
-        is_small = group["area"] < work.sheet.limits.side**2
-        if not (may_omit and (settings.displacement or is_small)):
+    elif not (may_omit and is_dispensable(work, group)) and not draw_group(work, group, True):
+        # A legible building is given up only when every way of making room has been tried.
+        has_tried_all = settings.displacement and settings.simplification
+        if not (may_omit and (has_tried_all or group["area"] < work.sheet.limits.side**2)):
             force_group(work, group)
 
 
-@leaf
-def _is_dispensable(work: Workspace, group: Record) -> bool:
-    limits, piece = work.sheet.limits, work.sources.pieces[group["leader"]]
-    if piece["importance"] > 0 or piece["elimination"] < 0 or piece["enlargement"] > 0:
-        return False
-    is_outbuilding = group["area"] < work.settings.outbuilding
-    if piece["elimination"] <= 0:
-        if not work.settings.enlargement:
-            return group["area"] < limits.side**2
-        symbol = symbol_for(box_of(group), group["area"], limits.side)
-        share = _OUTBUILDING_INK if is_outbuilding else _HOUSE_INK
-        wanted = (share - 0.4 * piece["enlargement"]) * symbol.length * symbol.width
-        if (
-            group["area"] >= wanted
-            or ink_near(work.sources, group["centre"], limits.side)[0] >= wanted
-        ):
-            return False
-    return is_outbuilding or nearest_shape(work, piece, limits.reach, False, -1)[0] >= 0
-
-
 @kernel
-def _represent(work: Workspace, number: int) -> None:
-    """Draw a piece after all if nothing is near it, or if it may not be eliminated."""
-    settings, limits, piece = work.settings, work.sheet.limits, work.sources.pieces[number]
-    group = work.groups[piece["group"]]
-    if nearest_shape(work, piece, limits.reach, not settings.elimination, -1)[0] >= 0:
+def _represent(work: Workspace, piece: int) -> None:
+    """Draw a piece after all. Nothing is nudged any more, or another might be left unshown."""
+    settings, group = work.settings, work.groups[work.sources.pieces[piece]["group"]]
+    if group["last"] - group["first"] == 1 and draw_group(work, group, False):
         return
-    if settings.elimination:
-        is_minor = piece["area"] < settings.outbuilding and piece["importance"] <= 0
-        is_minor = is_minor or (not settings.enlargement and piece["area"] < limits.side**2)
-        if is_minor and nearest_shape(work, piece, settings.isolation, False, -1)[0] >= 0:
-            return
-    elif stand_in_for(work, piece) >= 0:
-        return
-    if group["last"] - group["first"] == 1 and draw_group(work, group):
-        return
-    if not (settings.enlargement and draw_anywhere(work, number)) and not settings.elimination:
-        force_group(work, group)
+    if settings.enlargement and place_anywhere(work, piece):
+        work.sources.pieces[piece]["ink"] = 0.0
+    elif not (settings.elimination and settings.displacement):
+        force_piece(work, piece)

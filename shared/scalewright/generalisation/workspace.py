@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scalewright.compiling import kernel
 from scalewright.geometry.index import Index
-from scalewright.geometry.vectors import Indices, Outline, Records
+from scalewright.geometry.vectors import Indices, Outline, Record, Records
 from scalewright.sheet import BOX_FIELDS, Sheet
 
 # How far a model leans against (-1) or towards (1) an operator, for one building.
@@ -41,6 +42,7 @@ GROUP = np.dtype(
         ("leader", "i8"),  # its first piece, which is the most important
         ("area", "f8"),
         ("row", "i8"),  # the row that typifies it, or -1
+        ("closing", "f8"),  # gaps narrower than this are filled if it is a built-up area
         ("is_round", "?"),
         ("is_built_up", "?"),
     ],
@@ -78,3 +80,13 @@ class Workspace(NamedTuple):
     groups: Records
     members: Indices
     sheet: Sheet
+
+
+@kernel
+def source_of(sources: Sources, piece: int) -> Outline:
+    return sources.edges[sources.pieces[piece]["first"] : sources.pieces[piece]["last"]]
+
+
+@kernel
+def members_of(members: Indices, group: Record) -> Indices:
+    return members[group["first"] : group["last"]]

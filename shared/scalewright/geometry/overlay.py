@@ -113,13 +113,22 @@ def _find_splits(segments: np.ndarray) -> list[tuple[int, complex]]:
     spans, near = np.empty((len(segments), 3)), np.empty(len(segments) + 1, np.int64)
     for i in range(len(segments)):
         west, east = segments[i]["west"], segments[i]["east"]
-        spans[i, 0], spans[i, 1], spans[i, 2] = west.real, min(west.imag, east.imag), max(west.imag, east.imag)
+        spans[i, 0], spans[i, 1], spans[i, 2] = (
+            west.real,
+            min(west.imag, east.imag),
+            max(west.imag, east.imag),
+        )
     for i in range(len(segments)):
         a, b = segments[i]["west"], segments[i]["east"]
         for k in range(_list_near(segments, spans, i, near)):
             j = near[k]
             c, d, before = segments[j]["west"], segments[j]["east"], len(splits)
-            for index, tail, head, point in ((i, a, b, c), (i, a, b, d), (j, c, d, a), (j, c, d, b)):
+            for index, tail, head, point in (
+                (i, a, b, c),
+                (i, a, b, d),
+                (j, c, d, a),
+                (j, c, d, b),
+            ):
                 if _grazes(tail, head, point):
                     splits.append((index, point))
             if len(splits) == before and segments_cross(a, b, c, d):

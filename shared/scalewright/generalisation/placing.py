@@ -1,0 +1,88 @@
+"""Trying an outline on the sheet, and keeping it if displacement finds it room."""
+
+import numpy as np
+
+from scalewright.compiling import kernel, leaf
+from scalewright.generalisation.displacement import settle, step_off_roads
+from scalewright.generalisation.workspace import Workspace, source_of
+from scalewright.geometry.boxes import Box, box_around, outline_of
+from scalewright.geometry.outlines import area
+from scalewright.geometry.vectors import Outline, norm
+from scalewright.sheet import keep, road_between, sketch
+
+# How far neighbours may push a shape, in gaps, and a stand-in may grow, in shortest sides.
+_LEASH = 0.9
+GROWTH = 1.0
+# Half gaps to take off a box's length and width, in the order in which they are tried.
+_CUTS = ((0, 0), (0, 1), (1, 0), (0, 2), (2, 0), (2, 2), (4, 0), (4, 4))
+# Where to look for room around a building, along and across its axis, in reaches.
+_SEARCH = np.append(
+    0j, np.outer([0.4, 0.8, 1.2], np.exp(0.25j * np.pi * np.array([0, 2, 4, 6, 1, 3, 5, 7])))
+)
+
+
+@kernel
+def place(
+    work: Workspace, outline: Outline, box: Box, piece: int, furthest: float, may_nudge: bool
+) -> bool:
+    """Draw the outline for a piece, if a road need push it no further than allowed."""
+    sheet = work.sheet
+    number = sketch_for(work, outline, box, piece)
+    shape = sheet.shapes[number]
+    if work.settings.displacement:
+        willingness = 1 + 0.8 * work.sources.pieces[piece]["displacement"]
+        shape["leash"] = _LEASH * sheet.limits.gap * willingness
+    if not (step_off_roads(sheet, shape, furthest) and settle(sheet, number, may_nudge)):
+        return False
+    roaming = norm(shape["centre"] - shape["home"]) + shape["leash"]
+    keep_for(work, number, roaming + (GROWTH * sheet.limits.side if shape["is_box"] else 0.0))
+    return True
+
+
+@kernel
+def place_box(work: Workspace, box: Box, piece: int, has_been_tried: bool, may_nudge: bool) -> bool:
+    """Draw the box, or else the largest of some smaller ones that there is room for."""
+    side, step = work.sheet.limits.side, work.sheet.limits.gap / 2
+    spare_length = min(max(0.0, box.length - side), box.length / 2)
+    spare_width = min(max(0.0, box.width - side), box.width / 2)
+    tried = [0j for _ in range(int(has_been_tried))]
+    for length_cut, width_cut in _CUTS:
+        cut = complex(min(spare_length, length_cut * step), min(spare_width, width_cut * step))
+        smaller = Box(box.centre, box.axis, box.length - cut.real, box.width - cut.imag)
+        if cut not in tried and place(work, outline_of(smaller), smaller, piece, np.inf, may_nudge):
+            return True
+        tried.append(cut)
+    return False
+
+
+@kernel
+def place_anywhere(work: Workspace, piece: int) -> bool:
+    """Draw the smallest symbol for a piece, at the nearest place within reach that has room."""
+    limits, anchor = work.sheet.limits, work.sources.pieces[piece]["anchor"]
+    axis = box_around(source_of(work.sources, piece)).axis
+    for offset in _SEARCH[: len(_SEARCH) if work.settings.displacement else 1]:
+        box = Box(anchor + axis * offset * limits.reach, axis, limits.side, limits.side)
+        is_own_side = not road_between(work.sheet, anchor, box.centre)
+        if is_own_side and place(work, outline_of(box), box, piece, np.inf, False):
+            return True
+    return False
+
+
+@leaf
+def sketch_for(work: Workspace, outline: Outline, box: Box, piece: int) -> int:
+    """Sketch an outline for a piece, noting how it differs from the piece's own."""
+    source, record = work.sources.edges, work.sources.pieces[piece]
+    source = source[record["first"] : record["last"]]
+    number = sketch(work.sheet, outline, box, piece, record["anchor"])
+    shape = work.sheet.shapes[number]
+    is_alike = len(outline) == len(source) and abs(area(outline) - record["area"]) < 1e-9
+    shape["is_untouched"] = is_alike and outline[0, 0] == source[0, 0]
+    shape["is_reshaped"] = len(outline) != len(source) or shape["area"] < 0.98 * record["area"]
+    return number
+
+
+@leaf
+def keep_for(work: Workspace, number: int, roaming: float) -> None:
+    """Keep a sketch as the shape of the piece that it was made for."""
+    keep(work.sheet, number, roaming)
+    work.sources.pieces[work.sheet.shapes[number]["piece"]]["shape"] = number
