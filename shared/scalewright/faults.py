@@ -19,10 +19,13 @@ from scalewright.geometry.vectors import (
     turn,
     unit,
 )
-from scalewright.rules import GENTLE, Limits
+from scalewright.rules import Limits
 
 FAULTS = ("too_small", "short_wall", "spike", "neck", "slit", "too_close", "on_road")
 TOO_SMALL, SHORT_WALL, SPIKE, NECK, SLIT, TOO_CLOSE, ON_ROAD = range(len(FAULTS))
+
+# Points of one ring that are less than so many gaps apart along it do not face each other.
+SHORT_WALK = 1.6
 
 # Its kind, the two points between which it lies, and the direction of the wall there.
 Fault = tuple[int, complex, complex, complex]
@@ -43,7 +46,7 @@ def bend_at(ring: Outline, i: int) -> complex:
 
 
 @leaf
-def wall_length(ring: Outline, edge: int, enough: float) -> float:
+def wall_length(ring: Outline, edge: int, enough: float, limits: Limits) -> float:
     """The length of the edge's wall from corner to corner, through bends, up to `enough`."""
     size = len(ring)
     length, seen = norm(ring[edge, 1] - ring[edge, 0]), 1
@@ -51,7 +54,7 @@ def wall_length(ring: Outline, edge: int, enough: float) -> float:
         i = edge
         while length < enough and seen < size:
             following = (i + step) % size
-            if bend_at(ring, following if step > 0 else i).real < GENTLE:
+            if bend_at(ring, following if step > 0 else i).real < limits.sharpest_bend:
                 break
             i, seen = following, seen + 1
             length += norm(ring[i, 1] - ring[i, 0])
@@ -69,7 +72,10 @@ def outline_faults(outline: Outline, limits: Limits) -> list[Fault]:
             tail, head, bend = ring[i, 0], ring[i, 1], bend_at(ring, i).real
             if bend < limits.sharpest_turn:
                 faults.append((SPIKE, tail, tail, unit(head - tail)))
-            if bend < GENTLE and wall_length(ring, i, limits.wall) < limits.wall:
+            if (
+                bend < limits.sharpest_bend
+                and wall_length(ring, i, limits.wall, limits) < limits.wall
+            ):
                 faults.append((SHORT_WALL, tail, head, unit(head - tail)))
             narrowest = _narrowest_at(outline, start, start + len(ring), i, limits)
             if narrowest[0] >= 0:
@@ -87,7 +93,7 @@ def _narrowest_at(outline: Outline, start: int, end: int, vertex: int, limits: L
     """The neck or slit at a vertex of the ring from start to end. Its kind is -1 if none."""
     ring, point = outline[start:end], outline[start + vertex, 0]
     fault, least = (-1, point, point, 0j), max(limits.neck, limits.gap)
-    window, near = around(point, point, least), 1.6 * least
+    window = around(point, point, least)
     for j in range(len(outline)):
         tail, head = outline[j, 0], outline[j, 1]
         if is_outside(tail, head, window):
@@ -96,7 +102,7 @@ def _narrowest_at(outline: Outline, start: int, end: int, vertex: int, limits: L
         distance = norm(foot - point)
         if distance >= least:
             continue
-        if start <= j < end and _is_just_along(ring, vertex, j - start, foot, near):
+        if start <= j < end and _is_just_along(ring, vertex, j - start, foot, limits):
             continue
         is_neck = distance == 0 or contains(outline, (point + foot) * 0.5)
         if distance < (limits.neck if is_neck else limits.gap):
@@ -105,15 +111,16 @@ def _narrowest_at(outline: Outline, start: int, end: int, vertex: int, limits: L
 
 
 @leaf
-def _is_just_along(ring: Outline, vertex: int, edge: int, foot: complex, near: float) -> bool:
+def _is_just_along(ring: Outline, vertex: int, edge: int, foot: complex, limits: Limits) -> bool:
     """Whether a point of the edge is a short walk from the vertex, or on the next wall."""
-    corners_allowed = 1 if bend_at(ring, vertex).real >= GENTLE else 0
+    near = SHORT_WALK * max(limits.neck, limits.gap)
+    corners_allowed = 1 if bend_at(ring, vertex).real >= limits.sharpest_bend else 0
     for step in (1, -1):
         i, walked, corners = vertex if step > 0 else (vertex - 1) % len(ring), 0.0, 0
         while i != edge and (walked < near or corners <= corners_allowed):
             walked += norm(ring[i, 1] - ring[i, 0])
             following = (i + step) % len(ring)
-            corners += bend_at(ring, following if step > 0 else i).real < GENTLE
+            corners += bend_at(ring, following if step > 0 else i).real < limits.sharpest_bend
             i = following
         if i == edge:
             walked += norm(foot - ring[i, 0 if step > 0 else 1])

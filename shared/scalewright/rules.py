@@ -6,8 +6,8 @@ from typing import NamedTuple
 from scalewright.compiling import leaf
 from scalewright.specification import Legibility
 
-# Cosine of the largest bend that a wall may have. A sharper one is a corner.
-GENTLE = math.cos(math.radians(18.5))
+# The largest bend that a wall may have. A sharper one is a corner.
+_GENTLE_DEGREES = 19.0
 # A vertex this near to a straight line cannot be seen, in millimetres.
 FLAT = 0.008
 # Shapes this near, in millimetres, print as one.
@@ -19,7 +19,7 @@ CHECKING = 0.98
 
 
 class Limits(NamedTuple):
-    """Map millimetres."""
+    """Lengths are map millimetres."""
 
     side: float
     wall: float
@@ -28,12 +28,13 @@ class Limits(NamedTuple):
     courtyard: float
     reach: float
     sharpest_turn: float  # its cosine
+    sharpest_bend: float  # likewise
 
 
 def limits_of(rules: Legibility) -> Limits:
     sharpest_turn = -math.cos(math.radians(rules.min_corner_degrees))
     lengths = (rules.min_side, rules.min_wall, rules.min_neck, rules.min_gap, rules.min_courtyard)
-    return Limits(*lengths, rules.reach, sharpest_turn)
+    return Limits(*lengths, rules.reach, sharpest_turn, math.cos(math.radians(_GENTLE_DEGREES)))
 
 
 @leaf
@@ -47,4 +48,5 @@ def scaled(limits: Limits, strictness: float) -> Limits:
         limits.courtyard * strictness,
         limits.reach / strictness,
         -math.cos(math.acos(-limits.sharpest_turn) * strictness),
+        math.cos(math.acos(limits.sharpest_bend) / strictness**2),
     )

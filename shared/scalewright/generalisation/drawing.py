@@ -13,7 +13,7 @@ from scalewright.generalisation.shaping import carved, drafted, needs_symbol
 from scalewright.generalisation.workspace import Workspace, members_of, source_of
 from scalewright.geometry.boxes import Box, box_around, outline_of
 from scalewright.geometry.outlines import area, interior_point, nearest_point
-from scalewright.geometry.vectors import Indices, Outline, Record, norm
+from scalewright.geometry.vectors import Indices, Outline, Record, ascending, norm
 from scalewright.sheet import box_of, is_inked, road_between, shape_count
 
 # Sizes in minimum squares. Nothing below the first is worth carving. Above the second, carving is
@@ -50,7 +50,9 @@ def _find_room(work: Workspace, group: Record, may_nudge: bool) -> bool:
     if is_block and settings.simplification and _carve(work, group):
         return True
     outline = drafted(work, group)
-    furthest = _FAR * limits.gap if may_reshape and squares > _LARGE and not is_block else np.inf
+    furthest = np.inf
+    if may_reshape and squares > _LARGE and not is_block:
+        furthest = min(_FAR * limits.gap, group["width"] / 3)
     if len(outline):
         if place(work, outline, box_around(outline), piece, furthest, may_nudge):
             return True
@@ -124,12 +126,16 @@ def draw_row(work: Workspace, number: int, row: Indices, symbols: list[tuple[Box
 @kernel
 def _carve(work: Workspace, group: Record) -> bool:
     sheet, limits, before = work.sheet, work.sheet.limits, shape_count(work.sheet)
-    for polygon in carved(work, group):
+    polygons = carved(work, group)
+    is_scrap = [work.settings.enlargement and is_too_small(it, limits) for it in polygons]
+    # Scraps come last, since they may be moved and the others may not.
+    for k in ascending(np.array(is_scrap, np.float64)):
+        polygon = polygons[k]
         piece = _member_beside(work, members_of(work.members, group), polygon)
         if piece < 0:
             continue
         box = box_around(polygon)
-        if work.settings.enlargement and is_too_small(polygon, limits):
+        if is_scrap[k]:
             place_box(work, symbol_for(box, area(polygon), limits.side), piece, False, False)
             continue
         number = sketch_for(work, polygon, box, piece)

@@ -70,11 +70,17 @@ def spike_edits(edits: Records, window: Points, wall: float) -> int:
     """List the ways to be rid of a spike at the middle corner; return how many."""
     arriving = unit(window[MIDDLE] - window[MIDDLE - 1])
     leaving = unit(window[MIDDLE + 1] - window[MIDDLE])
-    count = _cut_across(edits, 0, window, MIDDLE - 1, MIDDLE + 1)
+    count = kink_edits(edits, window)
     side = 1j if cross(arriving, leaving) > 0 else -1j
     for across in (arriving * side, -leaving * side):
         count = _blunt(edits, count, window, MIDDLE, across, wall)
     return count
+
+
+@leaf
+def kink_edits(edits: Records, window: Points) -> int:
+    """List the one way to be rid of the middle corner, which is to drop it."""
+    return _cut_across(edits, 0, window, MIDDLE - 1, MIDDLE + 1)
 
 
 @leaf

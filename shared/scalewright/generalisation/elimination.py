@@ -11,6 +11,8 @@ from scalewright.sheet import box_of
 # The share of a symbol's area that a house, or an outbuilding, must find in ink.
 _HOUSE_INK = 0.6
 _OUTBUILDING_INK = 0.8
+# A building of so many minimum squares is drawn however thin it is.
+_ALWAYS_DRAWN = 2.0
 
 
 @leaf
@@ -21,7 +23,7 @@ def is_dispensable(work: Workspace, group: Record) -> bool:
         return False
     is_outbuilding = group["area"] < work.settings.outbuilding
     if piece["elimination"] == 0:
-        if not work.settings.enlargement:
+        if not work.settings.enlargement or group["area"] >= _ALWAYS_DRAWN * limits.side**2:
             return work.settings.elimination and group["area"] < limits.side**2
         symbol = symbol_for(box_of(group), group["area"], limits.side)
         share = (_OUTBUILDING_INK if is_outbuilding else _HOUSE_INK) - 0.4 * piece["enlargement"]

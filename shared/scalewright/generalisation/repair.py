@@ -1,8 +1,8 @@
 """Making any shape legible: wings widened, slits filled, walls straightened, obstacles cleared."""
 
 from scalewright.compiling import kernel
-from scalewright.faults import NECK, SLIT, Fault, outline_faults
-from scalewright.generalisation.obstacles import Obstacles, cutters_for, is_all_clear
+from scalewright.faults import Fault, outline_faults
+from scalewright.generalisation.obstacles import Obstacles, cutters_for, is_all_clear, is_clear
 from scalewright.generalisation.walls import straightened
 from scalewright.geometry.boxes import Box, outline_of
 from scalewright.geometry.morphology import closed, opened
@@ -21,17 +21,21 @@ from scalewright.geometry.overlay import overlay
 from scalewright.geometry.vectors import Outline, around, cross, dot, is_outside, norm, unit
 from scalewright.rules import FLAT, Limits
 
-_ATTEMPTS = 12
+_ATTEMPTS = 15
 # Cuts stay this far back from obstacles, which leaves room to drop vertices that cannot be seen.
 CUT_MARGIN = 1.3 * FLAT
+_DIAGONAL = (1 + 1j) / 2**0.5
 
 
 @kernel
-def repaired(outline: Outline, obstacles: Obstacles, limits: Limits) -> tuple[Outline, bool]:
+def repaired(
+    outline: Outline, obstacles: Obstacles, limits: Limits, is_smooth: bool
+) -> tuple[Outline, bool]:
     """The shape made legible and clear of the obstacles, and whether that succeeded.
 
     Each attempt straightens the walls, then patches what is still wrong, a little more harshly
-    than the last. The shape may fall into parts, or vanish.
+    than the last. Smoothing, which touches the whole shape, is kept for when patches keep failing.
+    The shape may fall into parts, or vanish.
     """
     for attempt in range(_ATTEMPTS):
         rough = _without_specks(thinned(outline, FLAT), limits)
@@ -41,22 +45,29 @@ def repaired(outline: Outline, obstacles: Obstacles, limits: Limits) -> tuple[Ou
             return outline, True
         if attempt == _ATTEMPTS - 1:
             break
-        harshness = 1.01 + 0.12 * attempt
-        fills, cuts = _patches(faults, obstacles, limits, harshness, attempt % 3 == 2)
-        cutters = cutters_for(outline, obstacles, CUT_MARGIN * (1 + attempt), 2 * limits.wall)
-        outline = smoothed(
-            joined(outline, fills), joined(cutters, cuts), limits, limits.gap, harshness
-        )
+        fills, cuts = _patches(faults, obstacles, limits, attempt)
+        cutters = cutters_for(outline, obstacles, CUT_MARGIN * (1 + attempt / 2), 2 * limits.wall)
+        outline, cutters = joined(outline, fills), joined(cutters, cuts)
+        if attempt % 4 == 3 or not is_smooth:
+            harshness, is_smooth = 1.01 + 0.05 * attempt, True
+            outline = smoothed(outline, cutters, obstacles, limits, limits.gap, harshness)
+        else:
+            outline = overlay(outline, cutters)
     return outline, False
 
 
 @kernel
 def smoothed(
-    curves: Outline, cutters: Outline, limits: Limits, closing: float, harshness: float
+    curves: Outline,
+    cutters: Outline,
+    obstacles: Obstacles,
+    limits: Limits,
+    closing: float,
+    harshness: float,
 ) -> Outline:
     """The union of the curves less the cutters, with gaps closed and thin parts widened or gone."""
     outline = closed(curves, closing * harshness, cutters)
-    wings = _widened_wings(outline, limits, harshness)
+    wings = _widened_wings(outline, obstacles, limits, limits.neck * harshness)
     if len(wings):
         outline = overlay(joined(outline, wings), cutters)
     return opened(outline, limits.neck * harshness, cutters)
@@ -80,11 +91,9 @@ def _without_specks(outline: Outline, limits: Limits) -> Outline:
 
 
 @kernel
-def _widened_wings(outline: Outline, limits: Limits, harshness: float) -> Outline:
+def _widened_wings(outline: Outline, obstacles: Obstacles, limits: Limits, thin: float) -> Outline:
     """A box of legible width behind each long wall that has too little building behind it."""
-    boxes, used = new_outline(0), 0
-    thin = limits.neck * harshness
-    width = 1.02 * max(limits.wall, thin)
+    boxes, used, width = new_outline(0), 0, 1.02 * max(limits.wall, thin)
     for i in range(len(outline)):
         tail, length = outline[i, 0], norm(outline[i, 1] - outline[i, 0])
         if length < 1.6 * limits.wall:
@@ -97,29 +106,33 @@ def _widened_wings(outline: Outline, limits: Limits, harshness: float) -> Outlin
             start, end = max(0.0, dot(b - tail, along)), min(length, dot(a - tail, along))
             near, far = cross(along, a - tail), cross(along, b - tail)
             if end - start > FLAT and min(near, far) < thin and near + far > thin / 2:
-                centre = tail + along * complex((start + end) / 2, width / 2)
-                boxes, used = appended(
-                    boxes, used, outline_of(Box(centre, along, end - start, width))
-                )
+                middle = tail + along * ((start + end) / 2)
+                # The long wall stays where it is, unless the wing can grow only through it.
+                back = middle + along * 1j * width
+                depth = width if is_clear(back, back, obstacles) else min(near, far)
+                box = Box(middle + along * 1j * (depth - width / 2), along, end - start, width)
+                boxes, used = appended(boxes, used, outline_of(box))
     return boxes[:used]
 
 
 @kernel
 def _patches(
-    faults: list[Fault], obstacles: Obstacles, limits: Limits, harshness: float, must_cut: bool
+    faults: list[Fault], obstacles: Obstacles, limits: Limits, attempt: int
 ) -> tuple[Outline, Outline]:
-    """Squares to add over the faults where there is room, and to cut out where there is none."""
+    """Squares to add over the faults where there is room, and to cut out where there is none.
+
+    Successive attempts differ in size, angle and sign, so that no fault can come back for ever.
+    """
     fills, cuts = new_outline(4 * len(faults)), new_outline(4 * len(faults))
     filled = cut = 0
-    side = 1.05 * max(limits.wall, limits.neck * harshness, limits.gap * harshness)
-    for kind, here, there, along in faults:
-        if kind != NECK and kind != SLIT and harshness < 1.1:
-            continue
-        middle = (here + there) * 0.5
-        play = (side - abs(cross(along, there - here))) / 2
-        for shift in (0.0, play, -play):
+    side = (1.05 + 0.1 * attempt) * max(limits.wall, limits.neck, limits.gap)
+    for _, here, there, wall in faults:
+        middle, across = (here + there) * 0.5, abs(cross(wall, there - here))
+        is_corner_to_corner = across <= 0.9 * norm(there - here)
+        along = wall * _DIAGONAL if is_corner_to_corner and attempt % 2 == 0 else wall
+        for shift in (0.0, (side - across) / 2, (across - side) / 2):
             patch = outline_of(Box(middle + along * 1j * shift, along, side, side))
-            if not must_cut and is_all_clear(patch, obstacles):
+            if attempt % 3 != 2 and is_all_clear(patch, obstacles):
                 filled = put_edges(fills, filled, patch)
                 break
         else:

@@ -14,7 +14,7 @@ from scalewright.geometry.boxes import outline_of
 from scalewright.geometry.morphology import closed
 from scalewright.geometry.outlines import area, bounds_of, centroid, joined, polygons_of, thinned
 from scalewright.geometry.vectors import Outline, Record
-from scalewright.rules import FLAT
+from scalewright.rules import FLAT, Limits
 from scalewright.sheet import box_of
 
 
@@ -43,26 +43,29 @@ def drafted(work: Workspace, group: Record) -> Outline:
     outline = edges_of(work.sources, members)
     if len(members) > 1:
         outline = closed(outline, _closing(work, group), outline[:0])
-        if len(polygons_of(outline)) != 1:
-            outline = closed(
-                edges_of(work.sources, members), 2 * _closing(work, group), outline[:0]
-            )
     if settings.simplification:
-        outline = without_staircases(outline, limits.wall)
-        legible, is_sound = outline[:0], False
-        if not is_too_small(outline, limits) or settings.enlargement:
-            legible, is_sound = repaired(outline, no_obstacles(), limits)
-        if is_sound and area(legible) > 0.6 * group["area"] and len(polygons_of(legible)) == 1:
-            outline = legible
-        elif settings.enlargement:
-            return outline[:0]
-        elif len(thinned(outline, FLAT)):
-            outline = straightened(thinned(outline, FLAT), no_obstacles(), limits)
-    if len(members) > 1 and len(polygons_of(outline)) != 1:
+        outline = _simplified(outline, limits, settings.enlargement)
+    if not len(outline) or (len(members) > 1 and len(polygons_of(outline)) != 1):
         return outline[:0]
     if settings.enlargement and is_too_small(outline, limits):
         return outline_of(symbol_for(box_of(group), group["area"], limits.side))
     return outline
+
+
+@kernel
+def _simplified(outline: Outline, limits: Limits, must_be_legible: bool) -> Outline:
+    """The shape as one legible polygon. Failing that, nothing, or else the best that edits give."""
+    outline = without_staircases(outline, limits.wall)
+    if len(outline) and (must_be_legible or not is_too_small(outline, limits)):
+        legible, is_sound = repaired(outline, no_obstacles(), limits, False)
+        if is_sound and area(legible) > 0.6 * area(outline) and len(polygons_of(legible)) == 1:
+            return legible
+    if must_be_legible:
+        return outline[:0]
+    thin = thinned(outline, FLAT)
+    return (
+        straightened(thin, no_obstacles(), limits) if area(thin) > 0.6 * area(outline) else outline
+    )
 
 
 @kernel
@@ -79,8 +82,8 @@ def carved(work: Workspace, group: Record) -> list[Outline]:
         depth = limits.wall + 3 * CUT_MARGIN
         curves = joined(curves, front_strips(work.sources, members, obstacles, depth, setback))
     cutters = cutters_for(curves, obstacles, CUT_MARGIN, limits.wall)
-    outline = smoothed(curves, cutters, limits, _closing(work, group), 1.01)
-    return polygons_of(repaired(outline, obstacles, limits)[0])
+    outline = smoothed(curves, cutters, obstacles, limits, _closing(work, group), 1.01)
+    return polygons_of(repaired(outline, obstacles, limits, True)[0])
 
 
 @leaf

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from scalewright.compiling import kernel, leaf
-from scalewright.faults import bend_at, wall_length
+from scalewright.faults import SHORT_WALK, bend_at, wall_length
 from scalewright.generalisation.edits import (
     EDIT,
     MIDDLE,
     MOST_EDITS,
     WINDOW,
+    kink_edits,
     spike_edits,
     wall_edits,
 )
@@ -29,7 +30,7 @@ from scalewright.geometry.vectors import (
     segment_distance,
     turn,
 )
-from scalewright.rules import GENTLE, Limits
+from scalewright.rules import FLAT, Limits
 
 # Costs beside the area that an edit changes. All but the first are in squares of the shortest wall.
 _AREA_DRIFT_COST = 0.6
@@ -78,23 +79,8 @@ def _straighten(bench: _Bench, size: int) -> int:
     for share in (0.1, 0.25, 0.45, 0.7, 1.0, 1.0, 1.0):
         i = 0
         while i < size and allowance:
-            ring, shortest = bench.ring[:size], share * limits.wall
-            is_short = wall_length(ring, i, shortest) < shortest
-            is_spike = share == 1 and bend_at(ring, i).real < limits.sharpest_turn
-            if not (
-                is_short or (is_spike and size < most) or (share == 1 and _is_kink(ring, i, limits))
-            ):
-                i += 1
-                continue
-            for k in range(WINDOW):
-                bench.window[k] = ring[(i + k - MIDDLE) % size, 0]
-            if is_short:
-                count = wall_edits(bench.edits, bench.window, size, limits.wall)
-            elif is_spike:
-                count = spike_edits(bench.edits, bench.window, limits.wall)
-            else:
-                count = min(1, spike_edits(bench.edits, bench.window, limits.wall))
-            best = _cheapest(bench, size, i, count, original_area)
+            count = _list_edits(bench, size, i, share * limits.wall, size < most)
+            best = _cheapest(bench, size, i, count, original_area) if count else -1
             if best < 0:
                 i += 1
             else:
@@ -104,22 +90,38 @@ def _straighten(bench: _Bench, size: int) -> int:
 
 
 @leaf
+def _list_edits(bench: _Bench, size: int, i: int, shortest: float, may_grow: bool) -> int:
+    """List the edits for whatever is wrong with edge i or its first corner; return how many."""
+    ring, limits = bench.ring[:size], bench.limits
+    is_short, is_last_round = (
+        wall_length(ring, i, shortest, limits) < shortest,
+        shortest == limits.wall,
+    )
+    is_spike = is_last_round and may_grow and bend_at(ring, i).real < limits.sharpest_turn
+    if not (is_short or is_spike or (is_last_round and _is_kink(ring, i, limits))):
+        return 0
+    for k in range(WINDOW):
+        bench.window[k] = ring[(i + k - MIDDLE) % size, 0]
+    if is_short:
+        return wall_edits(bench.edits, bench.window, size, limits.wall)
+    if is_spike:
+        return spike_edits(bench.edits, bench.window, limits.wall)
+    return kink_edits(bench.edits, bench.window)
+
+
+@leaf
 def _is_kink(ring: Outline, i: int, limits: Limits) -> bool:
     """Whether the vertex is a slight bend that is no part of a curve."""
-    bend = bend_at(ring, i)
-    if bend.real < GENTLE:
+    bend, gentle = bend_at(ring, i), limits.sharpest_bend
+    if bend.real < gentle:
         return False
-    before, after = bend_at(ring, (i - 1) % len(ring)), bend_at(ring, (i + 1) % len(ring))
-    for neighbour in (before, after):
-        joint = neighbour * bend
-        if neighbour.real >= GENTLE and joint.real < GENTLE:
+    is_curve = True
+    for neighbour in (bend_at(ring, (i - 1) % len(ring)), bend_at(ring, (i + 1) % len(ring))):
+        if neighbour.real >= gentle > (neighbour * bend).real:
             return False
-    is_curve = (
-        min(before.real, after.real) >= GENTLE
-        and before.imag * bend.imag > 0 < after.imag * bend.imag
-    )
+        is_curve = is_curve and neighbour.real >= gentle and neighbour.imag * bend.imag > 0
     deviation = distance_to_segment(ring[i, 0], ring[i - 1, 0], ring[i, 1])
-    return not is_curve and deviation < _KINK * limits.wall
+    return deviation < (FLAT if is_curve else _KINK * limits.wall)
 
 
 @leaf
@@ -200,8 +202,8 @@ def _harm(bench: _Bench, size: int, at: int, edit: Record) -> float:
     first = (at + edit["before"] - MIDDLE) % size
     kept = size - (edit["before"] - edit["after"])
     # The walls just beyond each end are near by rights.
-    ahead = _edges_within(bench.ring[:size], first, 1, kept, 1.6 * limits.gap)
-    behind = _edges_within(bench.ring[:size], first + kept - 1, -1, kept, 1.6 * limits.gap)
+    ahead = _edges_within(bench.ring[:size], first, 1, kept, SHORT_WALK * limits.gap)
+    behind = _edges_within(bench.ring[:size], first + kept - 1, -1, kept, SHORT_WALK * limits.gap)
     narrow = 0.999 * min(limits.gap, limits.neck)
     for k in range(len(chain) - 1):
         tail, head = chain[k], chain[k + 1]
@@ -218,7 +220,7 @@ def _harm(bench: _Bench, size: int, at: int, edit: Record) -> float:
             if distance < 1e-4:
                 return np.inf
             if distance < narrow and (j >= kept or ahead <= j < kept - behind):
-                harm = _NARROWING_COST * limits.wall**2
+                harm = max(harm, _NARROWING_COST * limits.wall**2 * (3 - 2 * distance / narrow))
         for j in range(k + 2, len(chain) - 1):
             if segment_distance(tail, head, chain[j], chain[j + 1]) < 1e-4:
                 return np.inf
