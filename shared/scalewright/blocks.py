@@ -2,6 +2,7 @@
 
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import shapely
@@ -10,10 +11,11 @@ from pyproj import CRS
 from scalewright.compiling import kernel
 from scalewright.footprints import Footprints
 from scalewright.geometry.flat import Geometries, coordinates, points_of, single_parts
-from scalewright.geometry.index import index_of, query
-from scalewright.geometry.vectors import Floats, Indices, Outline, Points
+from scalewright.geometry.index import Index, index_of, query
+from scalewright.geometry.vectors import Floats, Indices, Points
 from scalewright.ground import nominal_metres
 from scalewright.network import Network, crossings
+from scalewright.threads import chunks, gathered
 
 OUTSIDE = -1
 _CELL_M = 250.0
@@ -29,14 +31,17 @@ def street_blocks(lines: Geometries) -> Geometries:
 def block_of(blocks: Geometries, places: Points, crs: CRS, pool: Executor) -> Indices:
     """The block that holds each place."""
     bounds = shapely.bounds(blocks).view(np.complex128)
-    place, block = _candidates(bounds, places, _CELL_M / nominal_metres(crs))
-    shapely.prepare(blocks)
+    index = index_of(bounds, np.zeros(len(blocks)), _CELL_M / nominal_metres(crs))
+    place, block = np.concatenate(
+        list(pool.map(partial(_candidates, index, places), chunks(len(places))))
+    ).T
     owners = np.full(len(places), OUTSIDE)
 
     def locate(share: int) -> None:
         # A prepared polygon must not be used by two threads at once.
         mine = np.flatnonzero(block % _SHARES == share)
         points = places[place[mine]]
+        shapely.prepare(blocks[share::_SHARES])
         mine = mine[shapely.contains_xy(blocks[block[mine]], points.real, points.imag)]
         owners[place[mine]] = block[mine]
 
@@ -45,18 +50,20 @@ def block_of(blocks: Geometries, places: Points, crs: CRS, pool: Executor) -> In
 
 
 def divided_by_roads(
-    footprints: Footprints, network: Network, least_m2: Floats, crs: CRS
+    footprints: Footprints, network: Network, least_m2: Floats, crs: CRS, pool: Executor
 ) -> Footprints:
     """Settle the side of each building that lies across a road.
 
     One with at least its `least_m2` on several sides becomes a footprint on each. Any other stays
     whole, anchored on the side that has most of it.
     """
-    crossing = crossings(network, footprints)
-    crossed, position = np.unique(crossing[0], return_inverse=True)
+    pairs = np.concatenate(
+        list(pool.map(partial(crossings, network, footprints), chunks(len(footprints))))
+    )
+    crossed, position = np.unique(pairs[:, 0], return_inverse=True)
     if not len(crossed):
         return footprints
-    segments = shapely.linestrings(coordinates(network.segments[crossing[1]]).reshape(-1, 2, 2))
+    segments = shapely.linestrings(coordinates(network.segments[pairs[:, 1]]).reshape(-1, 2, 2))
     knives = shapely.multilinestrings(segments, indices=position)
     knives = shapely.buffer(knives, _CUT_M / nominal_metres(crs), quad_segs=1)
     polygons, owners = single_parts(shapely.difference(footprints.polygons[crossed], knives))
@@ -68,15 +75,15 @@ def divided_by_roads(
     is_sizeable = parts.areas >= least_m2[owners]
     is_divided = np.bincount(owners[is_sizeable], minlength=len(footprints)) > 1
     whole = replace(footprints, anchors=anchors).select(~is_divided)
-    return Footprints.concatenate([whole, parts.select(is_sizeable & is_divided[owners])])
+    return gathered([whole, parts.select(is_sizeable & is_divided[owners])])
 
 
 @kernel
-def _candidates(bounds: Outline, places: Points, cell: float) -> Indices:
-    index = index_of(bounds, np.zeros(len(bounds)), cell)
-    pairs, found = [], np.empty(len(bounds) + 1, np.int64)
-    for i in range(len(places)):
+def _candidates(index: Index, places: Points, which: Indices) -> Indices:
+    """A row for each pair of one of those places and a block whose bounds hold it."""
+    pairs, found = [], np.empty(len(index.bounds) + 1, np.int64)
+    for i in which:
         for block in found[: query(index, (places[i], places[i]), found)]:
             pairs.append(i)
             pairs.append(block)
-    return np.array(pairs, np.int64).reshape(-1, 2).T
+    return np.array(pairs, np.int64).reshape(-1, 2)

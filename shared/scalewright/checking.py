@@ -11,7 +11,7 @@ import shapely
 from scalewright.barriers import Barrier, drawn_barriers
 from scalewright.faults import FAULTS
 from scalewright.footprints import read_footprints
-from scalewright.geometry.flat import coordinates
+from scalewright.geometry.flat import coordinates, flattened
 from scalewright.ground import require_crs
 from scalewright.identity import identify
 from scalewright.network import far_apart, network_of
@@ -54,7 +54,7 @@ def check(
     )
     listed = footprints.select(units.members)
     found, places = find_faults(
-        listed.edges, listed.first, listed.last, units.starts, units.frames, network, limits
+        flattened(listed.polygons), units.starts, units.frames, network, limits
     )
 
     rows, first = np.unique(footprints.rows, return_index=True)

@@ -1,7 +1,7 @@
-"""From whatever a building layer holds to valid polygons, with a reason for each row that has none."""
+"""From whatever a building layer holds to valid polygons, with a reason where there are none."""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -13,21 +13,18 @@ from scalewright.errors import InputError
 from scalewright.geometry.flat import Geometries, flattened, measures, single_parts
 from scalewright.geometry.vectors import Floats, Indices, Outline, Points
 from scalewright.ground import stretch_at
-from scalewright.threads import chunks
+from scalewright.threads import chunks, gathered
 
 # No building is larger, or has more corners. One that seems to would stall its whole block.
 WIDEST_M = 20_000
-MOST_EDGES = 100_000
+MOST_VERTICES = 100_000
 _SMALLEST_M2 = 1e-4
 
 
 @dataclass(frozen=True)
 class Footprints:
-    """Valid polygons in their own CRS. All fields but `edges` have an entry for each."""
+    """Valid polygons in their own CRS, with their measures."""
 
-    edges: Outline
-    first: Indices
-    last: Indices
     polygons: Geometries
     rows: Indices  # of the table that they came from
     areas: Floats  # in square metres on the ground
@@ -41,41 +38,15 @@ class Footprints:
 
     @classmethod
     def of(cls, polygons: Geometries, rows: Indices, crs: CRS) -> Self:
-        edges, starts = flattened(polygons)
-        areas, anchors, bounds, hashes = measures(edges, starts)
+        areas, anchors, bounds, hashes = measures(*flattened(polygons))
         a, b = stretch_at(crs, anchors)
-        ground = areas * (a**2 - abs(b) ** 2)
         return cls(
-            edges,
-            starts[:-1],
-            starts[1:],
-            polygons,
-            rows,
-            ground,
-            anchors,
-            bounds,
-            hashes,
-            a - abs(b),
-        )
-
-    @classmethod
-    def concatenate(cls, parts: list[Self]) -> Self:
-        if len(parts) == 1:
-            return parts[0]
-        offsets = np.cumsum([0, *(len(part.edges) for part in parts)])
-        moved = [
-            replace(it, first=it.first + at, last=it.last + at)
-            for it, at in zip(parts, offsets, strict=False)
-        ]
-        return cls(
-            *(np.concatenate([getattr(it, field.name) for it in moved]) for field in fields(cls))
+            polygons, rows, areas * (a**2 - abs(b) ** 2), anchors, bounds, hashes, a - abs(b)
         )
 
     def select(self, which: np.ndarray) -> Self:
         """Those picked by a mask or by indices."""
-        return type(self)(
-            self.edges, *(getattr(self, field.name)[which] for field in fields(self)[1:])
-        )
+        return type(self)(*(column[which] for column in vars(self).values()))
 
 
 def read_footprints(
@@ -85,7 +56,7 @@ def read_footprints(
     parts = list(
         pool.map(lambda rows: footprints_of(geometries[rows], rows, crs), chunks(len(geometries)))
     )
-    found = Footprints.concatenate([footprints for footprints, _ in parts])
+    found = gathered([footprints for footprints, _ in parts])
     reasons = {row: reason for _, lost in parts for row, reason in lost.items()}
     absurd = sum(
         reason in ("too_large", "bad_coordinates", "no_area") for reason in reasons.values()
@@ -93,7 +64,7 @@ def read_footprints(
     if absurd > max(len(found), 3):
         raise InputError(
             f"In {crs.name}, {absurd:,} of the buildings are off the Earth or of an impossible "
-            "size. The layer's coordinate reference system is probably wrong: correct it with --crs."
+            "size. The layer's coordinate reference system is probably wrong."
         )
     return found, reasons
 
@@ -103,9 +74,7 @@ def footprints_of(
 ) -> tuple[Footprints, dict[int, str]]:
     """The repaired polygons of some rows, and for each row that has none the reason."""
     parts, owners = single_parts(geometries)
-    is_polygon = (shapely.get_type_id(parts) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(
-        parts
-    )
+    is_polygon = (shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)
     parts, owners = parts[is_polygon], rows[owners[is_polygon]]
     is_valid = shapely.is_valid(parts)
     with np.errstate(invalid="ignore"):
@@ -120,9 +89,8 @@ def footprints_of(
         np.concatenate([owners[is_valid], owners[can_mend][origins[has_area]]]),
         crs,
     )
-    is_too_large = (abs(found.bounds[:, 1] - found.bounds[:, 0]) * found.metres > WIDEST_M) | (
-        found.last - found.first > MOST_EDGES
-    )
+    is_too_large = abs(found.bounds[:, 1] - found.bounds[:, 0]) * found.metres > WIDEST_M
+    is_too_large |= shapely.get_num_coordinates(found.polygons) > MOST_VERTICES
     is_usable = (found.areas >= _SMALLEST_M2) & ~is_too_large
     is_lost = ~np.isin(rows, found.rows[is_usable])
     lost = rows[is_lost]

@@ -58,19 +58,17 @@ def area_factor(frame: Record) -> float:
 
 @kernel
 def outlines_in_frame(
-    frame: Record, edges: Outline, first: Indices, last: Indices
+    frame: Record, edges: Outline, starts: Indices
 ) -> tuple[Outline, Indices, Index]:
-    """Polygons in the frame, one after another; where each starts and the last ends; an index."""
-    starts = np.zeros(len(first) + 1, np.int64)
-    for k in range(len(first)):
-        starts[k + 1] = starts[k] + last[k] - first[k]
-    outlines, index = new_outline(starts[-1]), new_index(len(first), _CELL)
-    for k in range(len(first)):
-        for i in range(last[k] - first[k]):
-            for end in range(2):
-                outlines[starts[k] + i, end] = to_map(frame, edges[first[k] + i, end])
-        insert(index, bounds_of(outlines[starts[k] : starts[k + 1]], 0.0))
-    return outlines, starts, index
+    """A run of flat polygons in the frame: their edges, their starts among those, and an index."""
+    outlines, own_starts = new_outline(starts[-1] - starts[0]), starts - starts[0]
+    for i in range(len(outlines)):
+        for end in range(2):
+            outlines[i, end] = to_map(frame, edges[starts[0] + i, end])
+    index = new_index(len(starts) - 1, _CELL)
+    for k in range(len(starts) - 1):
+        insert(index, bounds_of(outlines[own_starts[k] : own_starts[k + 1]], 0.0))
+    return outlines, own_starts, index
 
 
 @kernel

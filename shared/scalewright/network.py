@@ -9,13 +9,15 @@ from pyproj import CRS
 from scalewright.barriers import DrawnBarriers
 from scalewright.compiling import kernel
 from scalewright.footprints import Footprints
-from scalewright.geometry.flat import points_of
+from scalewright.geometry.flat import flattened, points_of
 from scalewright.geometry.index import Index, index_of, query
-from scalewright.geometry.vectors import Floats, Indices, Outline, segments_cross
+from scalewright.geometry.outlines import approach_segment, bounds_of
+from scalewright.geometry.vectors import Floats, Indices, Outline
 from scalewright.ground import nominal_metres
 from scalewright.specification import Legibility
 
 _CELL_M = 60.0
+_TOUCHING = 1e-12
 _NEAR_M = 5_000.0
 
 
@@ -49,24 +51,20 @@ def far_apart(footprints: Footprints, network: Network) -> list[str]:
     return []
 
 
-def crossings(network: Network, footprints: Footprints) -> tuple[Indices, Indices]:
-    """Each pair of a footprint and a segment that crosses its outline."""
-    return _crossings(
-        network, footprints.edges, footprints.first, footprints.last, footprints.bounds
-    ).T
+def crossings(network: Network, footprints: Footprints, which: Indices) -> Indices:
+    """A row for each pair of one of those footprints and a segment that meets its outline."""
+    pairs = _crossings(network, *flattened(footprints.polygons[which]))
+    return np.stack([which[pairs[:, 0]], pairs[:, 1]], axis=1)
 
 
 @kernel
-def _crossings(
-    network: Network, edges: Outline, first: Indices, last: Indices, bounds: Outline
-) -> Indices:
+def _crossings(network: Network, edges: Outline, starts: Indices) -> Indices:
     pairs, found = [], np.empty(len(network.segments) + 1, np.int64)
-    for i in range(len(first)):
-        for road in found[: query(network.index, (bounds[i, 0], bounds[i, 1]), found)]:
+    for i in range(len(starts) - 1):
+        outline = edges[starts[i] : starts[i + 1]]
+        for road in found[: query(network.index, bounds_of(outline, 0.0), found)]:
             tail, head = network.segments[road, 0], network.segments[road, 1]
-            for edge in range(first[i], last[i]):
-                if segments_cross(edges[edge, 0], edges[edge, 1], tail, head):
-                    pairs.append(i)
-                    pairs.append(road)
-                    break
+            if approach_segment(outline, tail, head, _TOUCHING)[0] < _TOUCHING:
+                pairs.append(i)
+                pairs.append(road)
     return np.array(pairs, np.int64).reshape(-1, 2)

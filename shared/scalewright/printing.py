@@ -5,6 +5,7 @@ import numpy as np
 from scalewright.compiling import kernel, leaf
 from scalewright.frames import outlines_in_frame, roads_in_frame, to_crs
 from scalewright.geometry.boxes import box_around
+from scalewright.geometry.flat import Flat
 from scalewright.geometry.index import query
 from scalewright.geometry.morphology import closed
 from scalewright.geometry.outlines import (
@@ -24,9 +25,7 @@ from scalewright.sheet import find_conflicts, keep, new_sheet, sketch
 
 @kernel
 def find_faults(
-    edges: Outline,
-    first: Indices,
-    last: Indices,
+    flat: Flat,
     units: Indices,
     frames: Records,
     network: Network,
@@ -34,10 +33,10 @@ def find_faults(
 ) -> tuple[Indices, Points]:
     """A row for each fault: its kind, its polygon, and the other polygon or -1. And its place."""
     rows, places = [0][:0], [0j][:0]
-    found = np.empty(max(len(network.segments), len(first)) + 1, np.int64)
+    found = np.empty(max(len(network.segments), len(flat.starts)) + 1, np.int64)
     for unit in range(len(frames)):
         frame, start, end = frames[unit], units[unit], units[unit + 1]
-        outlines, starts, index = outlines_in_frame(frame, edges, first[start:end], last[start:end])
+        outlines, starts, index = outlines_in_frame(frame, flat.edges, flat.starts[start : end + 1])
         parents = np.arange(end - start)
         for i in range(len(parents)):
             outline = outlines[starts[i] : starts[i + 1]]

@@ -86,7 +86,7 @@ class Specification(_Section):
         >>> Specification.default(legibility={"min_wall": 0.3}).legibility.min_wall
         0.3
         """
-        settings = tomllib.loads(default_toml())
+        settings = dict(_default_settings())
         for name, changes in sections.items():
             is_section = isinstance(changes, dict) and isinstance(settings.get(name), dict)
             settings[name] = settings[name] | changes if is_section else changes
@@ -122,3 +122,8 @@ class Specification(_Section):
 def default_toml() -> str:
     """The default specification as commented TOML, ready for editing."""
     return files("scalewright").joinpath("default.toml").read_text(encoding="utf-8")
+
+
+@cache
+def _default_settings() -> dict[str, Any]:
+    return tomllib.loads(default_toml())

@@ -10,7 +10,8 @@ from scalewright.generalisation.accounting import operators_applied
 from scalewright.generalisation.aggregation import grouped
 from scalewright.generalisation.unit import draw_unit
 from scalewright.generalisation.workspace import Settings, Sources, Workspace
-from scalewright.geometry.outlines import appended, area, new_outline, put_edges
+from scalewright.geometry.flat import Flat
+from scalewright.geometry.outlines import appended, area, new_outline
 from scalewright.geometry.vectors import Floats, Indices, Outline, Points, Record, Records, norm
 from scalewright.network import Network
 from scalewright.rules import CHECKING, DRAWING, Limits, scaled
@@ -24,7 +25,7 @@ class Batch(NamedTuple):
     block_areas: Floats
     starts: Indices
     pieces: Records
-    edges: Outline
+    outlines: Flat
 
 
 class Drawn(NamedTuple):
@@ -42,36 +43,31 @@ def draw_units(batch: Batch, network: Network, limits: Limits, settings: Setting
     edges, used = new_outline(len(batch.pieces) * 4), 0
     shapes, links, conflicts, places = [0][:0], [0][:0], [0][:0], [0j][:0]
     found = np.empty(len(network.segments) + 1, np.int64)
+    drawing, checking = scaled(limits, DRAWING), scaled(limits, CHECKING)
     for unit in range(len(batch.frames)):
         frame, first_piece, first_shape = batch.frames[unit], batch.starts[unit], len(shapes) // 4
-        work, real_sheet = workspace_for(
-            batch, unit, network, found, scaled(limits, DRAWING), settings
-        )
+        sources = _sources_in_frame(batch, unit, settings)
+        groups, members = grouped(sources, drawing, batch.block_areas[unit] * area_factor(frame))
+        roads, clearances = roads_in_frame(frame, network, found)
+        most_edges = 8 * (len(sources.edges) + len(roads)) + 64 * len(sources.pieces) + 512
+        sheet = new_sheet(drawing, roads, clearances * DRAWING, most_edges)
+        # Without displacement nothing can give way to a road, so none is in the way.
+        heeded = Sheet(drawing, roads, sheet.clearances * settings.displacement, *sheet[3:])
+        work = Workspace(settings, sources, groups, members, heeded)
+
         unit_links = draw_unit(work)
+
         operators, mains = operators_applied(work, unit_links)
-        for number in range(shape_count(work.sheet)):
-            shape, start = work.sheet.shapes[number], used
-            edges, used = appended(edges, used, work.sheet.edges[shape["first"] : shape["last"]])
-            if shape["is_untouched"] and norm(shape["centre"] - shape["start"]) < 1e-9:
-                source = batch.pieces[first_piece + shape["piece"]]
-                put_edges(edges, start, batch.edges[source["first"] : source["last"]])
-            else:
-                for i in range(start, used):
-                    edges[i, 0], edges[i, 1] = (
-                        to_crs(frame, edges[i, 0]),
-                        to_crs(frame, edges[i, 1]),
-                    )
-            shapes.extend(
-                [used, first_piece + mains[number], operators[number], int(shape["is_built_up"])]
-            )
+        for number in range(shape_count(sheet)):
+            shape = sheet.shapes[number]
+            edges, used = appended(edges, used, _in_crs(batch, unit, sheet.edges, shape))
+            main, is_built_up = first_piece + mains[number], int(shape["is_built_up"])
+            shapes.extend([used, main, operators[number], is_built_up])
         for piece, number in unit_links:
             links.extend([first_piece + piece, first_shape + number])
-        for fault, number, other, place in find_conflicts(
-            real_sheet, scaled(limits, CHECKING), CHECKING / DRAWING
-        ):
-            conflicts.extend(
-                [fault, first_shape + number, first_shape + other if other >= 0 else -1]
-            )
+        for fault, number, other, place in find_conflicts(sheet, checking, CHECKING / DRAWING):
+            other_shape = first_shape + other if other >= 0 else -1
+            conflicts.extend([fault, first_shape + number, other_shape])
             places.append(to_crs(frame, place))
     return Drawn(
         edges[:used],
@@ -83,31 +79,27 @@ def draw_units(batch: Batch, network: Network, limits: Limits, settings: Setting
 
 
 @kernel
-def workspace_for(
-    batch: Batch, unit: int, network: Network, found: Indices, limits: Limits, settings: Settings
-) -> tuple[Workspace, Sheet]:
-    """A unit's workspace, and the same sheet with its roads whether or not they are heeded."""
-    frame = batch.frames[unit]
-    sources = _sources_in_frame(batch, unit, frame, settings)
-    groups, members = grouped(sources, limits, batch.block_areas[unit] * area_factor(frame))
-    roads, clearances = roads_in_frame(frame, network, found)
-    most_edges = 8 * (len(sources.edges) + len(roads)) + 32 * len(sources.pieces) + 512
-    sheet = new_sheet(limits, roads, clearances * DRAWING, most_edges)
-    # Without displacement nothing can give way to a road, so none is in the way.
-    heeded = (
-        sheet if settings.displacement else Sheet(limits, roads, np.zeros(len(roads)), *sheet[3:])
-    )
-    return Workspace(settings, sources, groups, members, heeded), sheet
-
-
-@kernel
-def _sources_in_frame(batch: Batch, unit: int, frame: Record, settings: Settings) -> Sources:
-    pieces = batch.pieces[batch.starts[unit] : batch.starts[unit + 1]].copy()
+def _sources_in_frame(batch: Batch, unit: int, settings: Settings) -> Sources:
+    frame, first, last = batch.frames[unit], batch.starts[unit], batch.starts[unit + 1]
+    pieces, outlines = batch.pieces[first:last], batch.outlines
     edges, starts, index = outlines_in_frame(
-        frame, batch.edges, pieces["first"].copy(), pieces["last"].copy()
+        frame, outlines.edges, outlines.starts[first : last + 1]
     )
     for k, piece in enumerate(pieces):
         piece["first"], piece["last"], piece["shape"] = starts[k], starts[k + 1], -1
         piece["anchor"] = to_map(frame, piece["anchor"])
         piece["area"] = piece["ink"] = area(edges[starts[k] : starts[k + 1]])
     return Sources(settings, pieces, edges, index, np.empty(len(pieces) + 1, np.int64))
+
+
+@kernel
+def _in_crs(batch: Batch, unit: int, edges: Outline, shape: Record) -> Outline:
+    """A shape's outline in the CRS. One that nothing has changed keeps its very coordinates."""
+    if shape["is_untouched"] and norm(shape["centre"] - shape["start"]) < 1e-9:
+        piece, outlines = batch.starts[unit] + shape["piece"], batch.outlines
+        return outlines.edges[outlines.starts[piece] : outlines.starts[piece + 1]]
+    outline = new_outline(shape["last"] - shape["first"])
+    for i in range(len(outline)):
+        for end in range(2):
+            outline[i, end] = to_crs(batch.frames[unit], edges[shape["first"] + i, end])
+    return outline

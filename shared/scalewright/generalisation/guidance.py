@@ -23,6 +23,7 @@ from scalewright.lineage import (
     SIMPLIFICATION,
 )
 from scalewright.parameters import OPERATORS
+from scalewright.threads import gathered
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def with_outlines(
     given, reasons = footprints_of(np.array(list(guided.outlines.values()), object), rows, crs)
     others = footprints.select(~np.isin(footprints.rows, rows))
     dropped = {row: "pinned" for row, outline in guided.outlines.items() if outline is None}
-    return Footprints.concatenate([others, given]), reasons | dropped
+    return gathered([others, given]), reasons | dropped
 
 
 def credit_outlines(

@@ -4,20 +4,18 @@ from collections.abc import Iterable
 
 import geopandas as gpd
 import numpy as np
-import pandas as pd
 import shapely
-from numpy.typing import NDArray
 
 from scalewright.barriers import Barrier, drawn_barriers
 from scalewright.blocks import block_of, divided_by_roads, street_blocks
-from scalewright.footprints import Footprints, read_footprints
+from scalewright.footprints import read_footprints
 from scalewright.generalisation import report
 from scalewright.generalisation.attributes import attributes_of, rule_columns
+from scalewright.generalisation.duplicates import without_duplicates
 from scalewright.generalisation.guidance import Guidance, credit_outlines, resolve, with_outlines
 from scalewright.generalisation.scheduling import Plan, Progress, draw
 from scalewright.generalisation.traits import traits_of
 from scalewright.generalisation.workspace import Settings
-from scalewright.geometry.vectors import Floats
 from scalewright.ground import require_crs
 from scalewright.identity import identify
 from scalewright.network import far_apart, network_of
@@ -27,6 +25,9 @@ from scalewright.rules import limits_of
 from scalewright.specification import Specification
 from scalewright.threads import thread_pool
 from scalewright.units import units_of
+
+# A road divides a building that has so many minimum squares on both sides of it.
+_LEAST_PART = 3
 
 
 def generalise(
@@ -66,30 +67,30 @@ def generalise(
     specification = specification or Specification.default()
     crs, scale = require_crs(buildings, "buildings"), parameters.scale
     limits, settings = limits_of(specification.legibility), _settings(parameters, specification)
-    metres_per_mm = scale / 1000
-    smallest_m2 = (limits.side * metres_per_mm) ** 2
     geometries, attributes = buildings.geometry.to_numpy(), attributes_of(buildings)
     merge_rules = rule_columns(attributes, specification.buildings.attributes)
     traits = traits_of(attributes, specification.buildings)
     drawn = drawn_barriers(roads, barriers, crs=crs, scale=scale, specification=specification)
+    reach_m, square_m2 = limits.reach * scale / 1000, (limits.side * scale / 1000) ** 2
 
     with thread_pool(workers) as pool:
         blocks = pool.submit(street_blocks, drawn.lines)
         network = network_of(drawn, crs, specification.legibility)
-        footprints, reasons = read_footprints(geometries, crs, pool)
+        footprints, unusable = read_footprints(geometries, crs, pool)
         ids, id_notes = identify(buildings, footprints, id_column)
-        guided = resolve(guidance or Guidance(), ids, geometries, crs, limits.reach * metres_per_mm)
+        guided = resolve(guidance or Guidance(), ids, geometries, crs, reach_m)
         footprints, dropped = with_outlines(footprints, guided, crs)
         is_fixed = traits.is_protected | guided.is_pinned
-        footprints, twins = _without_duplicates(footprints, ids, traits.importance, is_fixed)
+        footprints, twins = without_duplicates(footprints, ids, traits.importance, is_fixed)
 
-        is_divisible = ~is_fixed[footprints.rows] & settings.displacement
-        footprints = divided_by_roads(
-            footprints, network, np.where(is_divisible, smallest_m2, np.inf), crs
+        may_divide = ~is_fixed[footprints.rows] & (
+            settings.displacement and settings.simplification
         )
+        least_part = np.where(may_divide, _LEAST_PART * square_m2, np.inf)
+        footprints = divided_by_roads(footprints, network, least_part, crs, pool)
         owners = block_of(blocks.result(), footprints.anchors, crs, pool)
         block_areas = np.append(shapely.area(blocks.result()), np.inf)
-        # No shape reaches further than this from its sources, and none is isolated within twice it.
+        # No shape strays further from its sources, and none is isolated within twice as far.
         radius = max(limits.reach + 2 * limits.side + limits.gap / 2, settings.isolation / 2)
         units = units_of(footprints, owners, block_areas, radius, crs, scale)
 
@@ -99,32 +100,12 @@ def generalise(
         credit_outlines(drawing, footprints, guided, geometries, scale)
 
         source = report.Source(ids, buildings.geometry, attributes, merge_rules)
-        eliminated = pool.submit(
-            report.eliminated, source, footprints, drawing, reasons | dropped | twins, smallest_m2
-        )
+        reasons = unusable | dropped | twins
+        eliminated = pool.submit(report.eliminated, source, plan, drawing, reasons, square_m2)
         shapes, lineage = report.buildings_and_lineage(source, footprints, drawing)
         conflicts = report.conflicts(shapes, drawing, plan)
         notes = (*drawn.notes, *far_apart(footprints, network), *id_notes, *guided.notes)
         return Result(shapes, lineage, eliminated.result(), conflicts, scale, specification, notes)
-
-
-def _without_duplicates(
-    footprints: Footprints, ids: pd.Series, importance: Floats, is_fixed: NDArray[np.bool_]
-) -> tuple[Footprints, dict[int, str]]:
-    """Keep the most important of identical footprints. Also return the rows left with none."""
-    twins = np.flatnonzero(pd.Series(footprints.hashes).duplicated(keep=False))
-    if not len(twins):
-        return footprints, {}
-    rows = footprints.rows[twins]
-    twins = twins[
-        np.lexsort((ids.take(rows).astype("str").to_numpy(str), -importance[rows], ~is_fixed[rows]))
-    ]
-    is_kept = np.ones(len(footprints), bool)
-    is_kept[twins] = (
-        ~pd.Series(footprints.hashes[twins]).duplicated() | is_fixed[footprints.rows[twins]]
-    )
-    emptied = rows[~np.isin(rows, footprints.rows[is_kept])]
-    return footprints.select(is_kept), dict.fromkeys(emptied.tolist(), "duplicate")
 
 
 def _settings(parameters: GeneraliseParameters, specification: Specification) -> Settings:

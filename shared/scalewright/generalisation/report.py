@@ -35,11 +35,8 @@ def buildings_and_lineage(
     rows, shapes = footprints.rows[drawing.link_footprints], drawing.link_shapes
     # Several parts of one source may have gone into one shape.
     is_first = ~pd.Index(shapes * len(source.ids) + rows).duplicated()
-    rows, shapes, areas = (
-        rows[is_first],
-        shapes[is_first],
-        footprints.areas[drawing.link_footprints[is_first]],
-    )
+    rows, shapes = rows[is_first], shapes[is_first]
+    areas = footprints.areas[drawing.link_footprints[is_first]]
 
     attributes = source.attributes.take(footprints.rows[drawing.mains]).reset_index(drop=True)
     for column, (rule, values) in source.merge_rules.items():
@@ -65,19 +62,19 @@ def buildings_and_lineage(
 
 
 def eliminated(
-    source: Source,
-    footprints: Footprints,
-    drawing: Drawing,
-    reasons: dict[int, str],
-    small_m2: float,
+    source: Source, plan: Plan, drawing: Drawing, reasons: dict[int, str], small_m2: float
 ) -> gpd.GeoDataFrame:
     """Every row that no shape stands for, with the reason given or else the engine's."""
+    footprints = plan.footprints
     is_shown = np.zeros(len(source.ids), bool)
     is_shown[footprints.rows[drawing.link_footprints]] = True
     rows = np.flatnonzero(~is_shown)
     rows = rows[_sorting_order(source.ids.take(rows))]
     is_small = np.bincount(footprints.rows, footprints.areas, len(source.ids))[rows] < small_m2
-    by_engine = pd.Series(_texts(("no_room", "too_small"), is_small.astype(np.int64)))
+    is_unwanted = plan.traits.get("elimination", np.zeros(len(source.ids)))[rows] > 0
+    by_engine = pd.Series(
+        _texts(("no_room", "too_small", "preference"), np.where(is_unwanted, 2, is_small))
+    )
     given = pd.Series(reasons, dtype="str").reindex(rows).reset_index(drop=True)
     ours = pd.DataFrame(
         {"source_id": source.ids.array.take(rows), "reason": given.fillna(by_engine)}

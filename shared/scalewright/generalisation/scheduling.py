@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
@@ -11,13 +11,13 @@ import shapely
 from numpy.typing import NDArray
 
 from scalewright.footprints import Footprints
-from scalewright.generalisation.batch import Batch, Drawn, draw_units
+from scalewright.generalisation.batch import Batch, draw_units
 from scalewright.generalisation.workspace import LEANINGS, PIECE, Settings
-from scalewright.geometry.flat import Flat, Geometries, as_polygons, measures
+from scalewright.geometry.flat import Flat, Geometries, as_polygons, flattened, measures
 from scalewright.geometry.vectors import Indices, Points, Records
 from scalewright.network import Network
 from scalewright.rules import Limits
-from scalewright.threads import CHUNK
+from scalewright.threads import CHUNK, gathered
 from scalewright.units import Units
 
 Progress = Callable[[int, int], None]
@@ -66,9 +66,7 @@ def draw(plan: Plan, pool: Executor, progress: Progress | None) -> Drawing:
         shapes += len(part.polygons)
         if progress:
             progress(int(plan.units.starts[last]), total)
-    return Drawing(
-        *(np.concatenate([getattr(it, field.name) for it in parts]) for field in fields(Drawing))
-    )
+    return gathered(parts)
 
 
 def _draw_batch(plan: Plan, span: tuple[int, int]) -> Drawing:
@@ -80,9 +78,9 @@ def _draw_batch(plan: Plan, span: tuple[int, int]) -> Drawing:
         plan.units.block_areas[first:last],
         starts - starts[0],
         pieces,
-        plan.footprints.edges,
+        flattened(plan.footprints.polygons[members]),
     )
-    drawn: Drawn = draw_units(batch, plan.network, plan.limits, plan.settings)
+    drawn = draw_units(batch, plan.network, plan.limits, plan.settings)
     ends, mains, operators, is_built_up = drawn.shapes.T
     flat = Flat(drawn.edges, np.concatenate([[0], ends]))
     polygons = as_polygons(flat)
@@ -116,7 +114,6 @@ def _pieces(plan: Plan, members: Indices, sizes: Indices) -> tuple[Indices, Reco
         np.lexsort((footprints.hashes[members], -footprints.areas[members], -importance, unit))
     ]
     pieces, rows = np.zeros(len(members), PIECE), footprints.rows[members]
-    pieces["first"], pieces["last"] = footprints.first[members], footprints.last[members]
     pieces["anchor"] = footprints.anchors[members]
     for name in ("importance", "family", "is_protected", "is_pinned", *LEANINGS):
         if name in traits:

@@ -48,11 +48,6 @@ def flattened(polygons: Geometries) -> Flat:
     return Flat(*_flatten(points_of(polygons), ring_sizes, ring_counts))
 
 
-def concatenated(parts: list[Flat]) -> Flat:
-    sizes = np.concatenate([[0], *(np.diff(part.starts) for part in parts)])
-    return Flat(np.concatenate([part.edges for part in parts]), np.cumsum(sizes))
-
-
 def as_polygons(flat: Flat) -> Geometries:
     if len(flat.starts) == 1:
         return np.empty(0, object)

@@ -1,0 +1,37 @@
+"""Runs the benchmarks named, or all of them, and prints each as a Markdown table."""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import million, quality, reference, speed
+
+BENCHMARKS = {
+    "quality": quality.towns,
+    "simplification": quality.simplification,
+    "speed": speed.against_peer,
+    "small": speed.small_inputs,
+    "million": million.tiled_towns,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    names = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        parser.error(f"no benchmark {', '.join(unknown)}; there are {', '.join(BENCHMARKS)}")
+    if not (reference.FOLDER / "tools").is_dir():
+        parser.error(f"no reference data in {reference.FOLDER}; set SCALEWRIGHT_REFERENCE")
+    for name in names:
+        print(f"\n## {name}\n")
+        with TemporaryDirectory() as scratch:
+            for number, row in enumerate(BENCHMARKS[name](Path(scratch))):
+                if number == 0:
+                    print("|", " | ".join(row), "|\n" + "|---" * len(row) + "|")
+                cells = ("–" if value is None else str(value) for value in row.values())
+                print("|", " | ".join(cells), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""A million buildings: the four towns, tiled. Speed, memory and the gain from a second worker."""
+
+import json
+import resource
+import sys
+import time
+from collections.abc import Iterator
+from itertools import cycle
+from pathlib import Path
+
+import geopandas as gpd
+import pandas as pd
+
+import scalewright
+from benchmarks import reference
+from benchmarks.speed import SCALE, compute_seconds
+from scalewright.files import write_result
+
+_BUILDINGS = 1_000_000
+_TILE_M = 90_000
+
+
+def tiled_towns(scratch: Path) -> Iterator[dict[str, object]]:
+    towns = [reference.town(name) for name in reference.TOWNS]
+    seconds = [compute_seconds(*town) for town in towns]
+    tiles: list[list[gpd.GeoDataFrame]] = []
+    one_by_one = 0.0
+    for town, alone in cycle(zip(towns, seconds, strict=True)):
+        if sum(len(buildings) for buildings, _ in tiles) >= _BUILDINGS:
+            break
+        tiles.append([_moved(layer, town[0], len(tiles)) for layer in town])
+        one_by_one += alone
+    for name, layers in zip(("buildings", "roads"), zip(*tiles, strict=True), strict=True):
+        pd.concat(layers, ignore_index=True).to_parquet(scratch / f"{name}.parquet")
+
+    runs = {workers: reference.run_python("-m", __name__, scratch, workers) for workers in (1, 2)}
+    for workers, run in runs.items():
+        yield {
+            "workers": workers,
+            **run,
+            "against the towns one by one": round(one_by_one / run["compute, s"], 2),
+            "against one worker": round(runs[1]["compute, s"] / run["compute, s"], 2),
+        }
+
+
+def _moved(layer: gpd.GeoDataFrame, town: gpd.GeoDataFrame, tile: int) -> gpd.GeoDataFrame:
+    west, south = town.total_bounds[:2]
+    x, y = 320_000 + tile % 4 * _TILE_M - west, 5_000_000 + tile // 4 * _TILE_M - south
+    moved = layer.assign(id=layer["id"] + f"-{tile}", geometry=layer.translate(x, y))
+    return moved.set_crs(25832, allow_override=True)
+
+
+def _measure(folder: Path, workers: int) -> dict[str, float]:
+    """One run from files to a GeoPackage, in a process that has done nothing else."""
+    began = time.perf_counter()
+    buildings, roads = (gpd.read_parquet(folder / f"{it}.parquet") for it in ("buildings", "roads"))
+    scalewright.generalise(buildings.head(10), roads=roads.head(10), scale=SCALE)
+    start = time.perf_counter()
+    result = scalewright.generalise(buildings, roads=roads, scale=SCALE, workers=workers)
+    compute = time.perf_counter() - start
+    write_result(result, folder / "map.gpkg", overwrite=True)
+    return {
+        "buildings": len(buildings),
+        "compute, s": round(compute, 1),
+        "with files, s": round(time.perf_counter() - began, 1),
+        "peak memory, GB": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024e-9, 2),
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(_measure(Path(sys.argv[1]), int(sys.argv[2]))))
