@@ -34,9 +34,9 @@ Fault = tuple[int, complex, complex, complex]
 @leaf
 def is_too_small(polygon: Outline, limits: Limits) -> bool:
     low, high = bounds_of(polygon, 0.0)
-    if area(polygon) >= limits.side * norm(high - low):
-        return False
-    return area(polygon) < limits.side**2 or least_width(polygon) < limits.side
+    if area(polygon) < limits.area:
+        return True
+    return area(polygon) < limits.side * norm(high - low) and least_width(polygon) < limits.side
 
 
 @leaf

@@ -25,6 +25,12 @@ def hex_ids(prefix: str, hashes: NDArray[np.uint64]) -> pd.Series:
     )
 
 
+def is_repeated(hashes: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    """Which hashes occur more than once."""
+    ordered = np.sort(hashes)
+    return pd.Index(hashes).isin(ordered[1:][ordered[1:] == ordered[:-1]])
+
+
 def distinct(ids: pd.Series) -> pd.Series:
     """The ids with -2, -3 and so on after each repetition."""
     is_repeat = ids.duplicated()
@@ -52,7 +58,7 @@ def identify(
     shapeless = buildings.geometry.to_numpy()[hashes == 0]
     hashes[hashes == 0] = pd.util.hash_array(shapely.to_wkb(shapeless, hex=True))
     # Twins in geometry are told apart by their attributes.
-    is_twin = needs_one & pd.Series(hashes).duplicated(keep=False).to_numpy()
+    is_twin = needs_one & is_repeated(hashes)
     attributes = buildings[is_twin].drop(columns=buildings.geometry.name).astype("str")
     if len(attributes.columns):
         hashes[is_twin] += pd.util.hash_pandas_object(attributes, index=False).to_numpy()

@@ -27,6 +27,7 @@ class Limits(NamedTuple):
     gap: float
     courtyard: float
     reach: float
+    area: float
     sharpest_turn: float  # its cosine
     sharpest_bend: float  # likewise
 
@@ -34,7 +35,13 @@ class Limits(NamedTuple):
 def limits_of(rules: Legibility) -> Limits:
     sharpest_turn = -math.cos(math.radians(rules.min_corner_degrees))
     lengths = (rules.min_side, rules.min_wall, rules.min_neck, rules.min_gap, rules.min_courtyard)
-    return Limits(*lengths, rules.reach, sharpest_turn, math.cos(math.radians(_GENTLE_DEGREES)))
+    return Limits(
+        *lengths,
+        rules.reach,
+        max(rules.min_area, rules.min_side**2),
+        sharpest_turn,
+        math.cos(math.radians(_GENTLE_DEGREES)),
+    )
 
 
 @leaf
@@ -47,6 +54,7 @@ def scaled(limits: Limits, strictness: float) -> Limits:
         limits.gap * strictness,
         limits.courtyard * strictness,
         limits.reach / strictness,
+        limits.area * strictness**2,
         -math.cos(math.acos(-limits.sharpest_turn) * strictness),
         math.cos(math.acos(limits.sharpest_bend) / strictness**2),
     )

@@ -26,6 +26,7 @@ from scalewright.geometry.vectors import (
     Records,
     around,
     cross,
+    distance_to_segment,
     segments_cross,
     unit,
 )
@@ -41,6 +42,7 @@ SHAPE = np.dtype(
         ("last", "i8"),
         ("area", "f8"),
         ("anchor", "c16"),  # a point of its source, which tells its side of the road
+        ("tether", "f8"),  # how far it may be from the anchor and still within reach of its source
         ("start", "c16"),  # where its centre was sketched
         ("home", "c16"),  # where its centre would be without neighbours
         ("leash", "f8"),  # how far from home neighbours may push it
@@ -115,6 +117,7 @@ def sketch(sheet: Sheet, outline: Outline, box: Box, piece: int, anchor: complex
     shape["first"], shape["last"] = first, put_edges(sheet.edges, first, outline)
     shape["area"], shape["anchor"], shape["home"] = area(outline), anchor, box.centre
     shape["start"], shape["leash"], shape["piece"], shape["row"] = box.centre, 0.0, piece, -1
+    shape["tether"] = sheet.limits.reach
     shape["is_box"] = len(outline) == 4 and shape["area"] > 0.999 * box.length * box.width
     shape["is_built_up"] = shape["is_untouched"] = False
     shape["is_reshaped"] = shape["is_stand_in"] = False
@@ -134,6 +137,21 @@ def road_between(sheet: Sheet, a: complex, b: complex) -> bool:
         if segments_cross(a, b, sheet.roads[road, 0], sheet.roads[road, 1]):
             return True
     return False
+
+
+@leaf
+def nearest_road(sheet: Sheet, place: complex, within: float) -> tuple[float, complex]:
+    """How far a place is outside the nearest road's clearance, and that road's direction.
+
+    Where there is none within the distance, that distance and zero.
+    """
+    direction, found = 0j, query(sheet.road_index, around(place, place, within), sheet.roads_found)
+    for road in sheet.roads_found[:found]:
+        tail, head = sheet.roads[road, 0], sheet.roads[road, 1]
+        distance = distance_to_segment(place, tail, head) - sheet.clearances[road]
+        if distance < within:
+            within, direction = distance, unit(head - tail)
+    return within, direction
 
 
 @leaf

@@ -23,6 +23,7 @@ class _Section(BaseModel):
 
 class Legibility(_Section):
     min_side: Length
+    min_area: Distance
     min_wall: Length
     min_neck: Length
     min_gap: Length
@@ -47,6 +48,7 @@ class Aggregation(_Section):
 class Elimination(_Section):
     outbuilding_m2: float = Field(ge=0)
     isolation: Distance
+    ink: float = Field(ge=0.5, le=10)
 
 
 class Buildings(_Section):

@@ -88,7 +88,8 @@ def _sources_in_frame(batch: Batch, unit: int, settings: Settings) -> Sources:
     for k, piece in enumerate(pieces):
         piece["first"], piece["last"], piece["shape"] = starts[k], starts[k + 1], -1
         piece["anchor"] = to_map(frame, piece["anchor"])
-        piece["area"] = piece["ink"] = area(edges[starts[k] : starts[k + 1]])
+        piece["area"] = area(edges[starts[k] : starts[k + 1]])
+        piece["ink"] = settings.ink * piece["area"]
     return Sources(settings, pieces, edges, index, np.empty(len(pieces) + 1, np.int64))
 
 

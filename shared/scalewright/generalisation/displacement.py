@@ -151,12 +151,10 @@ def _push_from_roads(sheet: Sheet, shape: Record) -> bool:
 
 @leaf
 def _is_near_source(sheet: Sheet, shape: Record, origin: complex) -> bool:
-    """Whether a move has left the shape within reach of its source, with no road between."""
-    if shape["centre"] == origin:
-        return True
-    is_within_reach = distance_to_box(box_of(shape), shape["anchor"]) <= sheet.limits.reach
-    if is_within_reach and shape["is_box"]:
-        return not road_between(sheet, shape["anchor"], shape["centre"])
-    return is_within_reach and not road_between(
-        sheet, shape["anchor"], shape["anchor"] + shape["centre"] - origin
+    """Whether the shape is within reach of its source, and a move has not taken it over a road."""
+    anchor, shift = shape["anchor"], shape["centre"] - origin
+    if distance_to_box(box_of(shape), anchor) > shape["tether"]:
+        return False
+    return shift == 0 or not road_between(
+        sheet, anchor, shape["centre"] if shape["is_box"] else anchor + shift
     )

@@ -14,17 +14,21 @@ from scalewright.generalisation.workspace import Workspace, members_of, source_o
 from scalewright.geometry.boxes import Box, box_around, outline_of
 from scalewright.geometry.outlines import area, interior_point, nearest_point
 from scalewright.geometry.vectors import Indices, Outline, Record, ascending, norm
+from scalewright.rules import Limits
 from scalewright.sheet import box_of, is_inked, road_between, shape_count
 
 # Sizes in minimum squares. Nothing below the first is worth carving. Above the second, carving is
-# better than a long move. A merged group above the third is carved, and never moved. Nothing above
+# better than a long move. A group of many above the third is carved, and never moved. Nothing above
 # the last may give up its shape for a rectangle's.
 _WORTH_CARVING = 2.5
 _LARGE = 5.0
 _BLOCK = 7.0
 _LARGEST_BOX = 14.0
-# A long move, in gaps.
-_FAR = 1.5
+# A long move and a short one, in gaps.
+_FAR = 1.8
+_NEAR = 0.5
+# So few joined buildings are moved like one, which keeps their form.
+_FARMSTEAD = 3
 # Neighbours may push a row's symbols only this share of the usual way, to keep their spacing.
 _ROW_LEASH = 0.3
 
@@ -44,31 +48,40 @@ def draw_group(work: Workspace, group: Record, may_nudge: bool) -> bool:
 def _find_room(work: Workspace, group: Record, may_nudge: bool) -> bool:
     limits, settings, piece = work.sheet.limits, work.settings, group["leader"]
     squares, is_symbol = group["area"] / limits.side**2, needs_symbol(work, group)
-    may_reshape = settings.simplification and settings.displacement
-    is_merged = group["last"] - group["first"] > 1
-    is_block = is_merged and (group["is_built_up"] or (squares > _BLOCK and not is_symbol))
+    is_many = group["last"] - group["first"] > _FARMSTEAD
+    is_block = group["is_built_up"] or (is_many and squares > _BLOCK and not is_symbol)
     if is_block and settings.simplification and _carve(work, group):
         return True
+
+    may_reshape = settings.simplification and settings.displacement
+    is_large = may_reshape and squares > _LARGE and not is_block
+    furthest = _worth_moving(group, limits) if is_large else np.inf
     outline = drafted(work, group)
-    furthest = np.inf
-    if may_reshape and squares > _LARGE and not is_block:
-        furthest = min(_FAR * limits.gap, group["width"] / 3)
     if len(outline):
         if place(work, outline, box_around(outline), piece, furthest, may_nudge):
             return True
         if not may_reshape:
             return False
-    if (
-        settings.simplification
-        and squares > _WORTH_CARVING
-        and not is_block
-        and _carve(work, group)
-    ):
+
+    symbol = symbol_for(box_of(group), group["area"], limits)
+    has_been_tried = len(outline) == 4 and not is_large
+    may_be_box = is_symbol or (settings.simplification and squares < _LARGEST_BOX)
+    may_carve = settings.simplification and squares > _WORTH_CARVING and not is_block
+    # A small rectangle looks better drawn smaller than with a corner cut off.
+    is_boxy = squares < _BLOCK and group["area"] > 0.8 * group["length"] * group["width"]
+    if may_carve and not is_boxy and _carve(work, group):
         return True
-    if not (is_symbol or (settings.simplification and squares < _LARGEST_BOX)):
-        return False
-    symbol = symbol_for(box_of(group), group["area"], limits.side)
-    return place_box(work, symbol, piece, len(outline) == 4 and furthest == np.inf, may_nudge)
+    if may_be_box and place_box(work, symbol, piece, has_been_tried, may_nudge):
+        return True
+    return may_carve and is_boxy and _carve(work, group)
+
+
+@leaf
+def _worth_moving(group: Record, limits: Limits) -> float:
+    """How far to move a large group rather than cut it back. The larger, the less a cut shows."""
+    squares = group["area"] / limits.side**2
+    gaps = max(_NEAR, _FAR * min(1.0, _BLOCK / squares) ** 2)
+    return min(gaps * limits.gap, group["width"] / 3)
 
 
 @kernel
@@ -93,7 +106,7 @@ def force_piece(work: Workspace, piece: int) -> None:
     outline, limits = source_of(work.sources, piece), work.sheet.limits
     may_enlarge = work.settings.enlargement and not work.sources.pieces[piece]["is_pinned"]
     if may_enlarge and is_too_small(outline, limits):
-        outline = outline_of(symbol_for(box_around(outline), area(outline), limits.side))
+        outline = outline_of(symbol_for(box_around(outline), area(outline), limits))
     _force(work, outline, piece)
 
 
@@ -136,7 +149,7 @@ def _carve(work: Workspace, group: Record) -> bool:
             continue
         box = box_around(polygon)
         if is_scrap[k]:
-            place_box(work, symbol_for(box, area(polygon), limits.side), piece, False, False)
+            place_box(work, symbol_for(box, area(polygon), limits), piece, False, False)
             continue
         number = sketch_for(work, polygon, box, piece)
         # A block that is still in conflict is listed as one. It never falls apart into houses.

@@ -6,13 +6,14 @@ from numpy.typing import NDArray
 
 from scalewright.footprints import Footprints
 from scalewright.geometry.vectors import Floats
+from scalewright.identity import is_repeated
 
 
 def without_duplicates(
     footprints: Footprints, ids: pd.Series, importance: Floats, is_fixed: NDArray[np.bool_]
 ) -> tuple[Footprints, dict[int, str]]:
     """Keep the most important of identical footprints. Also return the rows left with none."""
-    twins = np.flatnonzero(pd.Index(footprints.hashes).duplicated(keep=False))
+    twins = np.flatnonzero(is_repeated(footprints.hashes))
     if not len(twins):
         return footprints, {}
     rows = footprints.rows[twins]

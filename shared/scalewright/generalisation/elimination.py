@@ -24,12 +24,12 @@ def is_dispensable(work: Workspace, group: Record) -> bool:
     is_outbuilding = group["area"] < work.settings.outbuilding
     if piece["elimination"] == 0:
         if not work.settings.enlargement or group["area"] >= _ALWAYS_DRAWN * limits.side**2:
-            return work.settings.elimination and group["area"] < limits.side**2
-        symbol = symbol_for(box_of(group), group["area"], limits.side)
+            return work.settings.elimination and group["area"] < limits.area
+        symbol = symbol_for(box_of(group), group["area"], limits)
         share = (_OUTBUILDING_INK if is_outbuilding else _HOUSE_INK) - 0.4 * piece["enlargement"]
         wanted = share * symbol.length * symbol.width
         if (
-            group["area"] >= wanted
+            work.settings.ink * group["area"] >= wanted
             or ink_near(work.sources, group["centre"], limits.side)[0] >= wanted
         ):
             return False
@@ -45,9 +45,7 @@ def is_missed(work: Workspace, piece: Record) -> bool:
     if not settings.elimination:
         is_shown = nearest_shape(work, piece, limits.reach, KIN, -1)[0] >= 0
         return not is_shown and stand_in_for(work, piece)[0] < 0
-    least = (
-        settings.outbuilding if settings.enlargement else max(settings.outbuilding, limits.side**2)
-    )
+    least = settings.outbuilding if settings.enlargement else max(settings.outbuilding, limits.area)
     is_minor = piece["area"] < least and piece["importance"] <= 0
     if nearest_shape(work, piece, limits.reach, ANY, -1)[0] >= 0:
         return False

@@ -8,16 +8,19 @@ from scalewright.compiling import kernel, leaf
 from scalewright.geometry.boxes import Box
 from scalewright.geometry.outlines import ring_through
 from scalewright.geometry.vectors import Outline
+from scalewright.rules import Limits
 
 # Enough for each bend to count as gentle, and few enough for each to be seen.
 _CIRCLE_CORNERS = 20
 
 
 @leaf
-def symbol_for(box: Box, area: float, side: float) -> Box:
-    """The box shrunk to the building's area, then grown to the shortest side allowed."""
-    shrink = math.sqrt(min(1.0, area / (box.length * box.width)))
-    return Box(box.centre, box.axis, max(side, box.length * shrink), max(side, box.width * shrink))
+def symbol_for(box: Box, area: float, limits: Limits) -> Box:
+    """The box with the building's own area and proportions, grown to the least legible size."""
+    factor = math.sqrt(min(1.0, area / (box.length * box.width)))
+    length, width = max(limits.side, box.length * factor), max(limits.side, box.width * factor)
+    growth = math.sqrt(max(1.0, 1.0001 * limits.area / (length * width)))
+    return Box(box.centre, box.axis, length * growth, width * growth)
 
 
 @kernel

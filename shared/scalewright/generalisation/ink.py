@@ -7,8 +7,8 @@ around it, and where they have too little left it is not drawn.
 from scalewright.compiling import leaf
 from scalewright.generalisation.workspace import Sources
 from scalewright.geometry.index import query
-from scalewright.geometry.vectors import Indices, around, distance_to_segment, norm
-from scalewright.sheet import Sheet
+from scalewright.geometry.vectors import Indices, around, norm
+from scalewright.sheet import Sheet, nearest_road
 
 # How far a symbol looks for ink, in shortest sides.
 _RADIUS = 2.4
@@ -19,13 +19,8 @@ _UNDER_ROAD = 0.4
 def fade_under_roads(sources: Sources, sheet: Sheet) -> None:
     """Ground under a road's symbol is lost to the map, and with it most of its buildings' ink."""
     for piece in sources.pieces:
-        anchor = piece["anchor"]
-        for road in sheet.roads_found[
-            : query(sheet.road_index, (anchor, anchor), sheet.roads_found)
-        ]:
-            tail, head = sheet.roads[road, 0], sheet.roads[road, 1]
-            if distance_to_segment(anchor, tail, head) < sheet.clearances[road]:
-                piece["ink"] = _UNDER_ROAD * piece["area"]
+        if nearest_road(sheet, piece["anchor"], 0.0)[0] < 0:
+            piece["ink"] *= _UNDER_ROAD
 
 
 @leaf

@@ -71,7 +71,7 @@ def generalise(
     merge_rules = rule_columns(attributes, specification.buildings.attributes)
     traits = traits_of(attributes, specification.buildings)
     drawn = drawn_barriers(roads, barriers, crs=crs, scale=scale, specification=specification)
-    reach_m, square_m2 = limits.reach * scale / 1000, (limits.side * scale / 1000) ** 2
+    reach_m, square_m2 = limits.reach * scale / 1000, limits.area * (scale / 1000) ** 2
 
     with thread_pool(workers) as pool:
         blocks = pool.submit(street_blocks, drawn.lines)
@@ -91,7 +91,7 @@ def generalise(
         owners = block_of(blocks.result(), footprints.anchors, crs, pool)
         block_areas = np.append(shapely.area(blocks.result()), np.inf)
         # No shape strays further from its sources, and none is isolated within twice as far.
-        radius = max(limits.reach + 2 * limits.side + limits.gap / 2, settings.isolation / 2)
+        radius = max(limits.reach + 2 * limits.area**0.5 + limits.gap / 2, settings.isolation / 2)
         units = units_of(footprints, owners, block_areas, radius, crs, scale)
 
         by_row = vars(traits) | guided.leanings | {"is_pinned": guided.is_pinned}
@@ -117,4 +117,5 @@ def _settings(parameters: GeneraliseParameters, specification: Specification) ->
         built_up_coverage=aggregation.built_up_coverage,
         outbuilding=elimination.outbuilding_m2 * (1000 / parameters.scale) ** 2,
         isolation=elimination.isolation,
+        ink=elimination.ink,
     )

@@ -73,10 +73,18 @@ def is_clear(tail: complex, head: complex, obstacles: Obstacles) -> bool:
 
 @leaf
 def is_all_clear(outline: Outline, obstacles: Obstacles) -> bool:
-    for i in range(len(outline)):  # noqa: SIM110
+    for i in range(len(outline)):
         if not is_clear(outline[i, 0], outline[i, 1], obstacles):
             return False
-    return True
+    return not holds_obstacle(outline, obstacles)
+
+
+@leaf
+def holds_obstacle(outline: Outline, obstacles: Obstacles) -> bool:
+    for i in range(len(obstacles.segments)):  # noqa: SIM110
+        if contains(outline, obstacles.segments[i, 0]):
+            return True
+    return False
 
 
 @kernel

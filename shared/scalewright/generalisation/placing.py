@@ -6,9 +6,9 @@ from scalewright.compiling import kernel, leaf
 from scalewright.generalisation.displacement import settle, step_off_roads
 from scalewright.generalisation.workspace import Workspace, source_of
 from scalewright.geometry.boxes import Box, box_around, outline_of
-from scalewright.geometry.outlines import area
+from scalewright.geometry.outlines import approach_segment, area
 from scalewright.geometry.vectors import Outline, norm
-from scalewright.sheet import keep, road_between, sketch
+from scalewright.sheet import keep, nearest_road, road_between, sketch
 
 # How far neighbours may push a shape, in gaps, and a stand-in may grow, in shortest sides.
 _LEASH = 0.9
@@ -17,7 +17,7 @@ GROWTH = 1.0
 _CUTS = ((0, 0), (0, 1), (1, 0), (0, 2), (2, 0), (2, 2), (4, 0), (4, 4))
 # Where to look for room around a building, along and across its axis, in reaches.
 _SEARCH = np.append(
-    0j, np.outer([0.4, 0.8, 1.2], np.exp(0.25j * np.pi * np.array([0, 2, 4, 6, 1, 3, 5, 7])))
+    0j, np.outer([0.35, 0.7, 1.05, 1.4], np.exp(0.25j * np.pi * np.array([0, 2, 4, 6, 1, 3, 5, 7])))
 )
 
 
@@ -32,6 +32,7 @@ def place(
     if work.settings.displacement:
         willingness = 1 + 0.8 * work.sources.pieces[piece]["displacement"]
         shape["leash"] = _LEASH * sheet.limits.gap * willingness
+    furthest = min(furthest, sheet.limits.reach + 1.5 * sheet.limits.side)
     if not (step_off_roads(sheet, shape, furthest) and settle(sheet, number, may_nudge)):
         return False
     roaming = norm(shape["centre"] - shape["home"]) + shape["leash"]
@@ -49,7 +50,12 @@ def place_box(work: Workspace, box: Box, piece: int, has_been_tried: bool, may_n
     for length_cut, width_cut in _CUTS:
         cut = complex(min(spare_length, length_cut * step), min(spare_width, width_cut * step))
         smaller = Box(box.centre, box.axis, box.length - cut.real, box.width - cut.imag)
-        if cut not in tried and place(work, outline_of(smaller), smaller, piece, np.inf, may_nudge):
+        is_legible = smaller.length * smaller.width >= work.sheet.limits.area
+        if (
+            is_legible
+            and cut not in tried
+            and place(work, outline_of(smaller), smaller, piece, np.inf, may_nudge)
+        ):
             return True
         tried.append(cut)
     return False
@@ -60,11 +66,18 @@ def place_anywhere(work: Workspace, piece: int) -> bool:
     """Draw the smallest symbol for a piece, at the nearest place within reach that has room."""
     limits, anchor = work.sheet.limits, work.sources.pieces[piece]["anchor"]
     axis = box_around(source_of(work.sources, piece)).axis
-    for offset in _SEARCH[: len(_SEARCH) if work.settings.displacement else 1]:
-        box = Box(anchor + axis * offset * limits.reach, axis, limits.side, limits.side)
-        is_own_side = not road_between(work.sheet, anchor, box.centre)
-        if is_own_side and place(work, outline_of(box), box, piece, np.inf, False):
-            return True
+    side = max(limits.side, 1.0001 * np.sqrt(limits.area))
+    street = nearest_road(work.sheet, anchor, limits.reach)[1]
+    # Where it will not fit as it is turned, it may yet fit square to the street.
+    for along in (axis, street):
+        for offset in _SEARCH[: (len(_SEARCH) if work.settings.displacement else 1) * (along != 0)]:
+            box = Box(anchor + along * offset * limits.reach, along, side, side)
+            if nearest_road(work.sheet, box.centre, 0.0)[0] < 0 or road_between(
+                work.sheet, anchor, box.centre
+            ):
+                continue
+            if place(work, outline_of(box), box, piece, np.inf, False):
+                return True
     return False
 
 
@@ -75,6 +88,7 @@ def sketch_for(work: Workspace, outline: Outline, box: Box, piece: int) -> int:
     source = source[record["first"] : record["last"]]
     number = sketch(work.sheet, outline, box, piece, record["anchor"])
     shape = work.sheet.shapes[number]
+    shape["tether"] += approach_segment(source, record["anchor"], record["anchor"], box.width)[0]
     is_alike = len(outline) == len(source) and abs(area(outline) - record["area"]) < 1e-9
     shape["is_untouched"] = is_alike and outline[0, 0] == source[0, 0]
     shape["is_reshaped"] = len(outline) != len(source) or shape["area"] < 0.98 * record["area"]

@@ -2,7 +2,13 @@
 
 from scalewright.compiling import kernel
 from scalewright.faults import Fault, outline_faults
-from scalewright.generalisation.obstacles import Obstacles, cutters_for, is_all_clear, is_clear
+from scalewright.generalisation.obstacles import (
+    Obstacles,
+    cutters_for,
+    holds_obstacle,
+    is_all_clear,
+    is_clear,
+)
 from scalewright.generalisation.walls import straightened
 from scalewright.geometry.boxes import Box, outline_of
 from scalewright.geometry.morphology import closed, opened
@@ -38,8 +44,8 @@ def repaired(
     The shape may fall into parts, or vanish.
     """
     for attempt in range(_ATTEMPTS):
-        rough = _without_specks(thinned(outline, FLAT), limits)
-        outline = straightened(rough, obstacles, limits)
+        rough = _without_specks(thinned(outline, FLAT), obstacles, limits)
+        outline = thinned(straightened(rough, obstacles, limits), 0.7 * FLAT)
         faults = outline_faults(outline, limits)
         if not faults and is_all_clear(outline, obstacles):
             return outline, True
@@ -74,7 +80,7 @@ def smoothed(
 
 
 @kernel
-def _without_specks(outline: Outline, limits: Limits) -> Outline:
+def _without_specks(outline: Outline, obstacles: Obstacles, limits: Limits) -> Outline:
     """Without the courtyards too small to show, and the parts too small to be a building."""
     if not len(outline) or ring_end(outline, 0) == len(outline):
         return outline
@@ -85,7 +91,8 @@ def _without_specks(outline: Outline, limits: Limits) -> Outline:
             ring = polygon[start : ring_end(polygon, start)]
             start += len(ring)
             # Four times area over perimeter is the width of a square, or of a circle.
-            if area(ring) > 0 or -4 * area(ring) >= 0.9 * limits.courtyard * perimeter(ring):
+            is_wide = -4 * area(ring) >= 0.9 * limits.courtyard * perimeter(ring)
+            if area(ring) > 0 or is_wide or holds_obstacle(ring, obstacles):
                 used = put_edges(result, used, ring)
     return result[:used]
 

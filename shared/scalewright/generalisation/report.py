@@ -13,7 +13,7 @@ from scalewright.generalisation.attributes import merged, under_free_names
 from scalewright.generalisation.scheduling import Drawing, Plan
 from scalewright.geometry.flat import coordinates
 from scalewright.geometry.vectors import Indices
-from scalewright.identity import distinct, hex_ids
+from scalewright.identity import distinct, hex_ids, is_repeated
 from scalewright.lineage import OPERATOR_LISTS
 from scalewright.parameters import OPERATORS
 from scalewright.specification import MergeRule
@@ -41,9 +41,10 @@ def buildings_and_lineage(
     attributes = source.attributes.take(footprints.rows[drawing.mains]).reset_index(drop=True)
     for column, (rule, values) in source.merge_rules.items():
         attributes[column] = merged(rule, values, rows, shapes, areas)
+    ids = hex_ids("b", drawing.hashes)
     ours = pd.DataFrame(
         {
-            "building_id": distinct(hex_ids("b", drawing.hashes)),
+            "building_id": distinct(ids) if is_repeated(drawing.hashes).any() else ids,
             "kind": _texts(("building", "built_up"), drawing.is_built_up.astype(np.int64)),
             "operators": _texts(OPERATOR_LISTS, drawing.operators),
             "source_count": np.bincount(shapes, minlength=len(drawing.polygons)),

@@ -12,11 +12,9 @@ from scalewright.geometry.vectors import (
     Record,
     around,
     cross,
-    distance_to_segment,
     dot,
-    unit,
 )
-from scalewright.sheet import box_of, road_between
+from scalewright.sheet import box_of, nearest_road, road_between
 
 FEWEST_IN_ROW = 3
 # In minimum squares: anything larger keeps its own shape.
@@ -74,7 +72,7 @@ def _neighbours(work: Workspace, is_house: np.ndarray, number: int) -> tuple[int
     """The nearest like house each way: along the street, or else along the better of its axes."""
     sheet, pieces, group = work.sheet, work.sources.pieces, work.groups[number]
     limits, box, leader = sheet.limits, box_of(group), pieces[group["leader"]]
-    street = _street_direction(work, box.centre, group["length"] / 2 + 1.5 * limits.side)
+    street = nearest_road(sheet, box.centre, group["length"] / 2 + 1.5 * limits.side)[1]
     furthest = group["length"] / 2 + 1.5 * limits.side + limits.gap
     window = around(box.centre, box.centre, furthest)
     found = work.sources.found[: query(work.sources.index, window, work.sources.found)]
@@ -108,16 +106,3 @@ def _neighbours(work: Workspace, is_house: np.ndarray, number: int) -> tuple[int
         if cost_ahead + cost_behind < least:
             best, least = (ahead, behind), cost_ahead + cost_behind
     return best
-
-
-@leaf
-def _street_direction(work: Workspace, place: complex, within: float) -> complex:
-    """The direction of the nearest road, or zero where none is near."""
-    sheet, direction = work.sheet, 0j
-    found = query(sheet.road_index, around(place, place, within), sheet.roads_found)
-    for road in sheet.roads_found[:found]:
-        tail, head = sheet.roads[road, 0], sheet.roads[road, 1]
-        distance = distance_to_segment(place, tail, head) - sheet.clearances[road]
-        if distance < within:
-            within, direction = distance, unit(head - tail)
-    return direction

@@ -24,7 +24,7 @@ def needs_symbol(work: Workspace, group: Record) -> bool:
     limits, settings = work.sheet.limits, work.settings
     if not settings.enlargement:
         return False
-    if group["width"] < limits.side or group["area"] < limits.side**2:
+    if group["width"] < limits.side or group["area"] < limits.area:
         return True
     is_compact = group["area"] > 0.65 * group["length"] * group["width"]
     return settings.simplification and is_compact and group["width"] < limits.wall + limits.neck
@@ -36,10 +36,10 @@ def drafted(work: Workspace, group: Record) -> Outline:
     limits, settings = work.sheet.limits, work.settings
     members = work.members[group["first"] : group["last"]]
     if group["is_round"] and (settings.simplification or needs_symbol(work, group)):
-        least = 1.001 * limits.side**2 if settings.enlargement else 0.0
+        least = 1.001 * limits.area if settings.enlargement else 0.0
         return circle(centroid(edges_of(work.sources, members)), max(group["area"], least))
     if needs_symbol(work, group):
-        return outline_of(symbol_for(box_of(group), group["area"], limits.side))
+        return outline_of(symbol_for(box_of(group), group["area"], limits))
     outline = edges_of(work.sources, members)
     if len(members) > 1:
         outline = closed(outline, _closing(work, group), outline[:0])
@@ -48,7 +48,7 @@ def drafted(work: Workspace, group: Record) -> Outline:
     if not len(outline) or (len(members) > 1 and len(polygons_of(outline)) != 1):
         return outline[:0]
     if settings.enlargement and is_too_small(outline, limits):
-        return outline_of(symbol_for(box_of(group), group["area"], limits.side))
+        return outline_of(symbol_for(box_of(group), group["area"], limits))
     return outline
 
 

@@ -46,13 +46,14 @@ def typified(work: Workspace, row: Indices) -> list[tuple[Box, int]]:
     end += _set_back(work, row, stations, len(row) - 1, end - width / 2, width, depth)
     gap = 1.04 * limits.gap
     room = int((end - start + 1.3 * gap) / (least + gap))
-    affordable = int(_MOST_INK * ink / (width * depth) + 0.5)
+    affordable = int(_MOST_INK * work.settings.ink * ink / (width * depth) + 0.5)
     needed = int(np.ceil((end - start) / (width + 1.6 * limits.reach)))
     count = max(1, min(len(row) - 1, room, max(affordable, needed, 2)))
     # Fewer houses are drawn larger, as far as there is room, so that the row keeps its weight.
     widest = (end - start + gap) / count - gap
     width = max(limits.side, min(widest, max(width, min(ink / (count * depth), depth))))
     depth = max(depth, min(ink / (count * width), 1.25 * depth))
+    depth = max(depth, 1.0001 * limits.area / width)
     travel = max(end - start - width, (count - 1) * (width + gap))
     for k in range(count):
         station = (start + end) / 2 + (travel * (k / (count - 1) - 0.5) if count > 1 else 0.0)

@@ -78,7 +78,7 @@ def _consider(work: Workspace, group: Record) -> None:
     elif not (may_omit and is_dispensable(work, group)) and not draw_group(work, group, True):
         # A legible building is given up only when every way of making room has been tried.
         has_tried_all = settings.displacement and settings.simplification
-        if not (may_omit and (has_tried_all or group["area"] < work.sheet.limits.side**2)):
+        if not (may_omit and (has_tried_all or group["area"] < work.sheet.limits.area)):
             force_group(work, group)
 
 

@@ -39,6 +39,8 @@ _SPIKE_COST = 1.5
 _NARROWING_COST = 2.0
 # A lone bend that lies within this share of the shortest wall from a straight line is noise.
 _KINK = 0.16
+# Cosine of the turn at a corner of 55 degrees.
+_HORN = -0.57
 
 
 class _Bench(NamedTuple):
@@ -97,7 +99,7 @@ def _list_edits(bench: _Bench, size: int, i: int, shortest: float, may_grow: boo
         wall_length(ring, i, shortest, limits) < shortest,
         shortest == limits.wall,
     )
-    is_spike = is_last_round and may_grow and bend_at(ring, i).real < limits.sharpest_turn
+    is_spike = is_last_round and may_grow and _is_spike(ring, i, limits)
     if not (is_short or is_spike or (is_last_round and _is_kink(ring, i, limits))):
         return 0
     for k in range(WINDOW):
@@ -107,6 +109,14 @@ def _list_edits(bench: _Bench, size: int, i: int, shortest: float, may_grow: boo
     if is_spike:
         return spike_edits(bench.edits, bench.window, limits.wall)
     return kink_edits(bench.edits, bench.window)
+
+
+@leaf
+def _is_spike(ring: Outline, i: int, limits: Limits) -> bool:
+    """Whether the corner is too sharp, or is the tip of a horn, which prints as thin as a spike."""
+    bend = bend_at(ring, i).real
+    flank = min(norm(ring[i, 1] - ring[i, 0]), norm(ring[i, 0] - ring[i - 1, 0]))
+    return bend < limits.sharpest_turn or (bend < _HORN and flank < limits.wall)
 
 
 @leaf

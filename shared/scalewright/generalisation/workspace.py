@@ -64,6 +64,7 @@ class Settings(NamedTuple):
     built_up_coverage: float
     outbuilding: float  # square millimetres
     isolation: float
+    ink: float
 
 
 class Sources(NamedTuple):
