@@ -1,6 +1,7 @@
 """What makes a single shape illegible, and where. The engine and `check` share these tests."""
 
 from scalewright.compiling import kernel, leaf
+from scalewright.geometry.index import edge_index, query
 from scalewright.geometry.outlines import (
     area,
     bounds_of,
@@ -11,9 +12,9 @@ from scalewright.geometry.outlines import (
     ring_end,
 )
 from scalewright.geometry.vectors import (
+    Indices,
     Outline,
     around,
-    is_outside,
     nearest_on_segment,
     norm,
     turn,
@@ -65,7 +66,8 @@ def wall_length(ring: Outline, edge: int, enough: float, limits: Limits) -> floa
 def outline_faults(outline: Outline, limits: Limits) -> list[Fault]:
     """Every short wall, spike, neck and slit."""
     faults = [(0, 0j, 0j, 0j) for _ in range(0)]
-    start = 0
+    start, narrow = 0, max(limits.neck, limits.gap)
+    index, found = edge_index(outline, 4 * narrow)
     while start < len(outline):
         ring = outline[start : ring_end(outline, start)]
         for i in range(len(ring)):
@@ -77,7 +79,8 @@ def outline_faults(outline: Outline, limits: Limits) -> list[Fault]:
                 and wall_length(ring, i, limits.wall, limits) < limits.wall
             ):
                 faults.append((SHORT_WALL, tail, head, unit(head - tail)))
-            narrowest = _narrowest_at(outline, start, start + len(ring), i, limits)
+            near = found[: query(index, around(tail, tail, narrow), found)]
+            narrowest = _narrowest_at(outline, start, start + len(ring), i, near, limits)
             if narrowest[0] >= 0:
                 faults.append(narrowest)
         # A courtyard too small for its walls to count as facing each other.
@@ -89,15 +92,14 @@ def outline_faults(outline: Outline, limits: Limits) -> list[Fault]:
 
 
 @leaf
-def _narrowest_at(outline: Outline, start: int, end: int, vertex: int, limits: Limits) -> Fault:
+def _narrowest_at(
+    outline: Outline, start: int, end: int, vertex: int, near: Indices, limits: Limits
+) -> Fault:
     """The neck or slit at a vertex of the ring from start to end. Its kind is -1 if none."""
     ring, point = outline[start:end], outline[start + vertex, 0]
     fault, least = (-1, point, point, 0j), max(limits.neck, limits.gap)
-    window = around(point, point, least)
-    for j in range(len(outline)):
+    for j in near:
         tail, head = outline[j, 0], outline[j, 1]
-        if is_outside(tail, head, window):
-            continue
         foot = nearest_on_segment(point, tail, head)
         distance = norm(foot - point)
         if distance >= least:

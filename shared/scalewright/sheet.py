@@ -7,7 +7,7 @@ import numpy as np
 from scalewright.compiling import kernel, leaf
 from scalewright.faults import ON_ROAD, TOO_CLOSE, TOO_SMALL, is_too_small, outline_faults
 from scalewright.geometry.boxes import Box, box_bounds, half_extent, separation
-from scalewright.geometry.index import Index, index_of, insert, new_index, query, size
+from scalewright.geometry.index import Index, index_of, insert, new_index, query, size_of
 from scalewright.geometry.outlines import (
     approach,
     approach_segment,
@@ -102,7 +102,7 @@ def set_box(record: Record, box: Box) -> None:
 
 @leaf
 def shape_count(sheet: Sheet) -> int:
-    return size(sheet.shape_index)
+    return size_of(sheet.shape_index)
 
 
 @leaf

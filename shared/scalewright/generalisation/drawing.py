@@ -8,7 +8,7 @@ from scalewright.generalisation.aggregation import is_built_up
 from scalewright.generalisation.displacement import fits, step_off_roads
 from scalewright.generalisation.enlargement import symbol_for
 from scalewright.generalisation.ink import spend
-from scalewright.generalisation.placing import keep_for, place, place_box, sketch_for
+from scalewright.generalisation.placing import keep_for, place, place_box, place_circle, sketch_for
 from scalewright.generalisation.shaping import carved, drafted, needs_symbol
 from scalewright.generalisation.workspace import Workspace, members_of, source_of
 from scalewright.geometry.boxes import Box, box_around, outline_of
@@ -62,6 +62,12 @@ def _find_room(work: Workspace, group: Record, may_nudge: bool) -> bool:
             return True
         if not may_reshape:
             return False
+    if (
+        group["is_round"]
+        and may_reshape
+        and place_circle(work, group["centre"], group["area"], piece)
+    ):
+        return True
 
     symbol = symbol_for(box_of(group), group["area"], limits)
     has_been_tried = len(outline) == 4 and not is_large

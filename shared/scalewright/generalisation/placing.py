@@ -4,6 +4,7 @@ import numpy as np
 
 from scalewright.compiling import kernel, leaf
 from scalewright.generalisation.displacement import settle, step_off_roads
+from scalewright.generalisation.enlargement import circle
 from scalewright.generalisation.workspace import Workspace, source_of
 from scalewright.geometry.boxes import Box, box_around, outline_of
 from scalewright.geometry.outlines import approach_segment, area
@@ -58,6 +59,17 @@ def place_box(work: Workspace, box: Box, piece: int, has_been_tried: bool, may_n
         ):
             return True
         tried.append(cut)
+    return False
+
+
+@kernel
+def place_circle(work: Workspace, centre: complex, size: float, piece: int) -> bool:
+    """Draw a round building smaller than its area, so that it stays round."""
+    limits = work.sheet.limits
+    for share in (0.8, 0.6, 0.4):
+        outline = circle(centre, max(share * size, 1.001 * limits.area))
+        if place(work, outline, box_around(outline), piece, 2 * limits.gap, False):
+            return True
     return False
 
 

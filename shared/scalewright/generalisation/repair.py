@@ -11,6 +11,7 @@ from scalewright.generalisation.obstacles import (
 )
 from scalewright.generalisation.walls import straightened
 from scalewright.geometry.boxes import Box, outline_of
+from scalewright.geometry.index import edge_index, query
 from scalewright.geometry.morphology import closed, opened
 from scalewright.geometry.outlines import (
     appended,
@@ -24,7 +25,7 @@ from scalewright.geometry.outlines import (
     thinned,
 )
 from scalewright.geometry.overlay import overlay
-from scalewright.geometry.vectors import Outline, around, cross, dot, is_outside, norm, unit
+from scalewright.geometry.vectors import Outline, around, cross, dot, norm, unit
 from scalewright.rules import FLAT, Limits
 
 _ATTEMPTS = 15
@@ -86,8 +87,8 @@ def _without_specks(outline: Outline, obstacles: Obstacles, limits: Limits) -> O
         return outline
     result, used = new_outline(len(outline)), 0
     for polygon in polygons_of(outline):
-        start = 0
-        while start < len(polygon) and area(polygon) >= 0.6 * limits.side**2:
+        start, is_speck = 0, area(polygon) < 0.6 * limits.side**2
+        while start < len(polygon) and not is_speck:
             ring = polygon[start : ring_end(polygon, start)]
             start += len(ring)
             # Four times area over perimeter is the width of a square, or of a circle.
@@ -101,14 +102,15 @@ def _without_specks(outline: Outline, obstacles: Obstacles, limits: Limits) -> O
 def _widened_wings(outline: Outline, obstacles: Obstacles, limits: Limits, thin: float) -> Outline:
     """A box of legible width behind each long wall that has too little building behind it."""
     boxes, used, width = new_outline(0), 0, 1.02 * max(limits.wall, thin)
+    index, found = edge_index(outline, 4 * thin)
     for i in range(len(outline)):
         tail, length = outline[i, 0], norm(outline[i, 1] - outline[i, 0])
         if length < 1.6 * limits.wall:
             continue
         along, window = unit(outline[i, 1] - tail), around(tail, outline[i, 1], thin)
-        for j in range(len(outline)):
+        for j in found[: query(index, window, found)]:
             a, b = outline[j, 0], outline[j, 1]
-            if is_outside(a, b, window) or norm(b - a) > length or dot(along, unit(b - a)) > -0.85:
+            if norm(b - a) > length or dot(along, unit(b - a)) > -0.85:
                 continue
             start, end = max(0.0, dot(b - tail, along)), min(length, dot(a - tail, along))
             near, far = cross(along, a - tail), cross(along, b - tail)

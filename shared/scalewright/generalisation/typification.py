@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scalewright.compiling import kernel, leaf
+from scalewright.compiling import kernel
 from scalewright.generalisation.displacement import step_off_roads
 from scalewright.generalisation.workspace import Workspace
 from scalewright.geometry.boxes import Box, axis_of, grain_of, half_extent, outline_of
@@ -26,16 +26,15 @@ def typified(work: Workspace, row: Indices) -> list[tuple[Box, int]]:
     width = depth = ink = 0.0
     for k in range(len(row)):
         box = box_of(groups[row[k]])
-        step = (
-            groups[row[min(k + 1, len(row) - 1)]]["centre"] - groups[row[max(k - 1, 0)]]["centre"]
-        )
+        before, after = groups[row[max(k - 1, 0)]], groups[row[min(k + 1, len(row) - 1)]]
+        step = after["centre"] - before["centre"]
         is_lengthwise = abs(dot(box.axis, step)) > abs(cross(box.axis, step))
         shrink = np.sqrt(groups[row[k]]["area"] / (box.length * box.width)) / len(row)
         width += shrink * (box.length if is_lengthwise else box.width)
         depth += shrink * (box.width if is_lengthwise else box.length)
         ink += groups[row[k]]["area"]
         if k:
-            stations[k] = stations[k - 1] + norm(box.centre - groups[row[k - 1]]["centre"])
+            stations[k] = stations[k - 1] + norm(box.centre - before["centre"])
     start, end = -width / 2, stations[-1] + width / 2
     least = max(limits.side, _NARROWEST * width)
     if len(row) * (least + limits.gap) - limits.gap <= end - start + limits.gap:
@@ -62,7 +61,7 @@ def typified(work: Workspace, row: Indices) -> list[tuple[Box, int]]:
     return symbols
 
 
-@leaf
+@kernel
 def _symbol_at(
     work: Workspace, row: Indices, stations: Floats, station: float, width: float, depth: float
 ) -> tuple[Box, int]:
@@ -70,16 +69,16 @@ def _symbol_at(
     spread = _SMOOTHING * max(width, work.sheet.limits.side)
     total = mean = square = 0.0
     centre = moment = grain = 0j
-    nearest = 0
-    for k in range(len(row)):
+    nearest = max(0, min(np.searchsorted(stations, station - spread) - 1, len(row) - 2))
+    for k in range(
+        nearest, max(nearest + 2, min(np.searchsorted(stations, station + spread) + 1, len(row)))
+    ):
         offset = stations[k] - station
         weight = max(1e-9, 1 - (offset / spread) ** 2) ** 2
         group = work.groups[row[k]]
         total, mean, square = total + weight, mean + weight * offset, square + weight * offset**2
-        centre, moment = (
-            centre + group["centre"] * weight,
-            moment + group["centre"] * (weight * offset),
-        )
+        centre += group["centre"] * weight
+        moment += group["centre"] * (weight * offset)
         grain += grain_of(group["axis"]) * weight
         if abs(offset) < abs(stations[nearest] - station):
             nearest = k

@@ -16,8 +16,10 @@ from scalewright.generalisation.edits import (
     wall_edits,
 )
 from scalewright.generalisation.obstacles import Obstacles, is_clear
+from scalewright.geometry.index import Index, insert, new_index, query, size_of
 from scalewright.geometry.outlines import area, new_outline, put_edges, ring_end
 from scalewright.geometry.vectors import (
+    Indices,
     Outline,
     Points,
     Record,
@@ -41,6 +43,7 @@ _NARROWING_COST = 2.0
 _KINK = 0.16
 # Cosine of the turn at a corner of 55 degrees.
 _HORN = -0.57
+_TOUCHING = 1e-4
 
 
 class _Bench(NamedTuple):
@@ -48,7 +51,12 @@ class _Bench(NamedTuple):
 
     ring: Outline
     spare: Outline
-    others: Outline
+    # The edges of the shape as it came, and after them those of the rings that are finished.
+    # The other rings' present edges are those from `first_other` on.
+    edges: Outline
+    index: Index
+    first_other: int
+    found: Indices
     obstacles: Obstacles
     limits: Limits
     edits: Records
@@ -59,18 +67,22 @@ class _Bench(NamedTuple):
 @kernel
 def straightened(outline: Outline, obstacles: Obstacles, limits: Limits) -> Outline:
     """The shape with as few short walls and spikes as local edits can leave it."""
-    room = 2 * len(outline) + 8
-    result, others, ring, spare = [new_outline(room) for _ in range(4)]
+    room = 3 * len(outline) + 8
+    edges, ring, spare = new_outline(room), new_outline(room), new_outline(room)
+    index, found = new_index(room, 4 * limits.wall), np.empty(room + 1, np.int64)
     edits, points = np.empty(MOST_EDITS, EDIT), np.empty(WINDOW + 8, np.complex128)
-    used = start = 0
+    window, chain = points[:WINDOW], points[WINDOW:]
+    start, used = 0, put_edges(edges, 0, outline)
     while start < len(outline):
         end = ring_end(outline, start)
-        rest = put_edges(others, put_edges(others, 0, result[:used]), outline[end:])
-        window, chain = points[:WINDOW], points[WINDOW:]
-        bench = _Bench(ring, spare, others[:rest], obstacles, limits, edits, window, chain)
+        for i in range(size_of(index), used if end - start < len(outline) else 0):
+            insert(index, around(edges[i, 0], edges[i, 1], 0.0))
+        bench = _Bench(
+            ring, spare, edges, index, end, found, obstacles, limits, edits, window, chain
+        )
         size = _straighten(bench, put_edges(ring, 0, outline[start:end]))
-        used, start = put_edges(result, used, ring[:size]), end
-    return result[:used]
+        start, used = end, put_edges(edges, used, ring[:size])
+    return edges[len(outline) : used]
 
 
 @leaf
@@ -207,7 +219,7 @@ def _price(
 @leaf
 def _harm(bench: _Bench, size: int, at: int, edit: Record) -> float:
     """Infinite if the new walls meet an obstacle or an old wall; a cost if they come near one."""
-    limits, harm = bench.limits, 0.0
+    limits, least = bench.limits, np.inf
     chain = bench.chain[1 : _put_chain(bench, edit) - 1]
     first = (at + edit["before"] - MIDDLE) % size
     kept = size - (edit["before"] - edit["after"])
@@ -220,21 +232,24 @@ def _harm(bench: _Bench, size: int, at: int, edit: Record) -> float:
         if tail == head or not is_clear(tail, head, bench.obstacles):
             return np.inf
         window = around(tail, head, narrow)
-        for j in range(kept + len(bench.others)):
-            edges, i = (bench.ring, first + j) if j < kept else (bench.others, j - kept)
-            i -= size if j < kept and i >= size else 0
+        for j in range(kept):
+            i = first + j - (size if first + j >= size else 0)
             is_joined = (j == 0 and k == len(chain) - 2) or (j == kept - 1 and k == 0)
-            if is_joined or is_outside(edges[i, 0], edges[i, 1], window):
-                continue
-            distance = segment_distance(tail, head, edges[i, 0], edges[i, 1])
-            if distance < 1e-4:
-                return np.inf
-            if distance < narrow and (j >= kept or ahead <= j < kept - behind):
-                harm = max(harm, _NARROWING_COST * limits.wall**2 * (3 - 2 * distance / narrow))
+            if not (is_joined or is_outside(bench.ring[i, 0], bench.ring[i, 1], window)):
+                distance = segment_distance(tail, head, bench.ring[i, 0], bench.ring[i, 1])
+                if distance < _TOUCHING or ahead <= j < kept - behind:
+                    least = min(least, distance)
+        for i in bench.found[: query(bench.index, window, bench.found)]:
+            if i >= bench.first_other:
+                least = min(
+                    least, segment_distance(tail, head, bench.edges[i, 0], bench.edges[i, 1])
+                )
         for j in range(k + 2, len(chain) - 1):
-            if segment_distance(tail, head, chain[j], chain[j + 1]) < 1e-4:
+            if segment_distance(tail, head, chain[j], chain[j + 1]) < _TOUCHING:
                 return np.inf
-    return harm
+        if least < _TOUCHING:
+            return np.inf
+    return _NARROWING_COST * limits.wall**2 * (3 - 2 * least / narrow) if least < narrow else 0.0
 
 
 @leaf

@@ -48,8 +48,14 @@ def index_of(segments: Outline, margins: np.ndarray, cell: float) -> Index:
     return index
 
 
+@kernel
+def edge_index(outline: Outline, cell: float) -> tuple[Index, Indices]:
+    """An index of an outline's edges, and room for the result of a query."""
+    return index_of(outline, np.zeros(len(outline)), cell), np.empty(len(outline) + 1, np.int64)
+
+
 @leaf
-def size(index: Index) -> int:
+def size_of(index: Index) -> int:
     return index.counts[_LEVELS]
 
 
@@ -57,7 +63,7 @@ def size(index: Index) -> int:
 def insert(index: Index, bounds: Bounds) -> int:
     """Add an item, and return its number."""
     low, high = bounds
-    item, level, cell = size(index), 0, index.cell
+    item, level, cell = size_of(index), 0, index.cell
     while level < _LEVELS - 1 and max((high - low).real, (high - low).imag) > cell:
         level, cell = level + 1, cell * 4
     centre = (low + high) * (0.5 / cell)
@@ -77,12 +83,12 @@ def query(index: Index, bounds: Bounds, found: Indices) -> int:
     low, high = bounds
     count = 0
     cells = ((high - low).real / index.cell + 2) * ((high - low).imag / index.cell + 2)
-    if size(index) <= max(_FEW, cells):
-        for item in range(size(index)):
+    if size_of(index) <= max(_FEW, cells):
+        for item in range(size_of(index)):
             found[count] = item
             count += not is_outside(index.bounds[item, 0], index.bounds[item, 1], bounds)
         return count
-    cell, unseen = index.cell, size(index)
+    cell, unseen = index.cell, size_of(index)
     for level in range(_LEVELS):
         if index.counts[level]:
             first, last = around(low * (1 / cell), high * (1 / cell), 0.5)

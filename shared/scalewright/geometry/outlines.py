@@ -223,16 +223,20 @@ def polygons_of(outline: Outline) -> list[Outline]:
         rings.append(outline[start : ring_end(outline, start)])
         start += len(rings[-1])
     shells = [ring for ring in rings if area(ring) > 0]
-    polygons = shells.copy()
+    areas, polygons, sizes = (
+        [area(shell) for shell in shells],
+        shells.copy(),
+        [len(shell) for shell in shells],
+    )
     for hole in rings:
         if area(hole) < 0:
             owner, least = -1, np.inf
             for i, shell in enumerate(shells):
-                if contains(shell, (hole[0, 0] + hole[0, 1]) * 0.5) and area(shell) < least:
-                    owner, least = i, area(shell)
+                if areas[i] < least and contains(shell, (hole[0, 0] + hole[0, 1]) * 0.5):
+                    owner, least = i, areas[i]
             if owner >= 0:
-                polygons[owner] = joined(polygons[owner], hole)
-    return polygons
+                polygons[owner], sizes[owner] = appended(polygons[owner], sizes[owner], hole)
+    return [polygons[i][: sizes[i]] for i in range(len(polygons))]
 
 
 @kernel
