@@ -49,8 +49,7 @@ def generalise(
         inputs = files.read()
         check_crs_fits(out, inputs.buildings.crs)
 
-        if not is_cached():
-            tell("The first run compiles the engine, which takes about a minute.")
+        _mention_compiling("scalewright.generalisation.batch")
         progress.begin("Generalising")
         run = scalewright.generalise
         started = time.perf_counter()
@@ -78,6 +77,7 @@ def check(
     with showing_progress() as progress:
         progress.begin("Reading")
         inputs = files.read()
+        _mention_compiling("scalewright.printing")
         progress.begin("Checking")
         faults = scalewright.check(**inputs._asdict(), **dict(parameters))
         if out:
@@ -91,6 +91,11 @@ def check(
         "notes": list(faults.attrs["notes"]),
         "files": [str(out)] if out else [],
     }
+
+
+def _mention_compiling(module: str) -> None:
+    if not is_cached(module):
+        tell("The first run compiles the engine, which takes up to a minute.")
 
 
 def _draw(inputs: Inputs, result: Result, path: Path, credit: str, *, overwrite: bool) -> None:

@@ -18,6 +18,7 @@ from scalewright.specification import Roads, Specification
 
 WIDEST_MM = 5.0
 _NOT_DRAWN = -1.0
+_MOST_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -85,14 +86,17 @@ def _road_widths(roads: gpd.GeoDataFrame, rules: Roads, scale: int) -> tuple[Flo
     if not is_unknown.any():
         return widths, []
     if column is None:
-        cause = f"The roads have no column {rules.class_column!r} (they have: {', '.join(map(str, roads.columns))})"
+        others = ", ".join(map(str, roads.columns))
+        cause = f"The roads have no column {rules.class_column!r} (they have: {others})"
     else:
-        names = sorted(set(classes[is_unknown].fillna("(empty)").astype(str)))
-        cause = f"The specification does not know the road classes {', '.join(names[:12])}{', ...' * (len(names) > 12)}"
-    remedy = "Set class_column and the classes under [roads] in a specification (--spec)."
-    return widths, [
-        f"{cause}, so {is_unknown.sum():,} roads were drawn {rules.unknown_width:g} mm wide. {remedy}"
-    ]
+        names = sorted(set(classes[is_unknown].astype("str").fillna("(empty)")))
+        listed = ", ".join(names[:_MOST_NAMED]) + ", ..." * (len(names) > _MOST_NAMED)
+        cause = f"The specification does not know the road classes {listed}"
+    note = (
+        f"{cause}, so {is_unknown.sum():,} roads were drawn {rules.unknown_width:g} mm wide. "
+        "Set class_column and the classes under [roads] in a specification (--spec)."
+    )
+    return widths, [note]
 
 
 def _lines_of(geometries: Geometries) -> tuple[Geometries, np.ndarray]:

@@ -24,27 +24,32 @@ _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_w
 
 def kernel(function: Function) -> Function:
     """Compile on first use. A kernel releases the GIL, so threads run kernels side by side."""
-    return _compiled(function)
+    return _compiled(function, _nrt=True)
 
 
 def leaf(function: Function) -> Function:
-    """A kernel that allocates nothing, and so can skip the counting of array references."""
+    """A kernel that makes no array and is returned none, and so need not count references."""
     return _compiled(function, _nrt=False)
 
 
-def is_cached() -> bool:
-    """Whether the engine has been compiled on this machine before."""
-    return any(_folder("scalewright.generalisation.batch").glob("*.draw_units-*.nbi"))
+def view(function: Function) -> Function:
+    """A slice of an array. It is written into its callers, so that a leaf may use it."""
+    return _compiled(function, inline="always")
 
 
-def _compiled(function: Function, **options: bool) -> Function:
+def is_cached(module: str) -> bool:
+    """Whether a kernel of the module has been called from Python on this machine before."""
+    return any(_folder(module).glob("*.nbi"))
+
+
+def _compiled(function: Function, **options: object) -> Function:
     return function if numba.config.DISABLE_JIT else cast(Function, _Kernel(function, options))
 
 
 class _Kernel(registry.CPUDispatcher):
     """A function for other kernels to call. The costly glue to call it from Python is a twin's."""
 
-    def __init__(self, function: Callable[..., Any], options: dict[str, bool]) -> None:
+    def __init__(self, function: Callable[..., Any], options: dict[str, object]) -> None:
         inner = _OPTIONS | options | {"no_cpython_wrapper": True}
         super().__init__(function, targetoptions=inner, pipeline_class=_ForLinking)
         self._twin = registry.CPUDispatcher(function, targetoptions=_OPTIONS | options)

@@ -78,7 +78,7 @@ def roads_in_frame(frame: Record, network: Network, found: Indices) -> tuple[Out
     bounds = around(
         frame["origin"] - frame["half_size"], frame["origin"] + frame["half_size"], margin
     )
-    count = query(network.index, bounds, found)
+    count = query(network.segment_index, bounds, found)
     keys = np.empty(count)
     for k in range(count):
         tail, head = network.segments[found[k], 0], network.segments[found[k], 1]

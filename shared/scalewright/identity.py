@@ -64,7 +64,10 @@ def identify(
         hashes[is_twin] += pd.util.hash_pandas_object(attributes, index=False).to_numpy()
     text = given.convert_dtypes().astype("str").where(given.notna())
     made = (text + "#").fillna("") + hex_ids("s", hashes)
-    note = f"{needs_one.sum():,} buildings have no id of their own, or share one, and were given one made from their outline. Name a column of unique ids with --id-column."
+    note = (
+        f"{needs_one.sum():,} buildings have no id of their own, or share one, and were given "
+        "one made from their outline. Name a column of unique ids with --id-column."
+    )
     return distinct(text.mask(needs_one, made)), [note]
 
 
@@ -76,6 +79,7 @@ def _given_ids(buildings: gpd.GeoDataFrame, id_column: str | None) -> pd.Series:
             return pd.Series(buildings.index)
     if id_column:
         raise InputError(
-            f"The buildings have no column {id_column!r}. They have: {', '.join(map(str, buildings.columns))}."
+            f"The buildings have no column {id_column!r}. "
+            f"They have: {', '.join(map(str, buildings.columns))}."
         )
     return pd.Series(index=range(len(buildings)), dtype="str")

@@ -24,7 +24,7 @@ _NEAR_M = 5_000.0
 class Network(NamedTuple):
     segments: Outline  # in the CRS
     clearances: Floats  # in map millimetres from the centre line
-    index: Index
+    segment_index: Index
 
 
 def network_of(barriers: DrawnBarriers, crs: CRS, rules: Legibility) -> Network:
@@ -62,7 +62,7 @@ def _crossings(network: Network, edges: Outline, starts: Indices) -> Indices:
     pairs, found = [], np.empty(len(network.segments) + 1, np.int64)
     for i in range(len(starts) - 1):
         outline = edges[starts[i] : starts[i + 1]]
-        for road in found[: query(network.index, bounds_of(outline, 0.0), found)]:
+        for road in found[: query(network.segment_index, bounds_of(outline, 0.0), found)]:
             tail, head = network.segments[road, 0], network.segments[road, 1]
             if approach_segment(outline, tail, head, _TOUCHING)[0] < _TOUCHING:
                 pairs.append(i)

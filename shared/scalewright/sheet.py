@@ -7,7 +7,7 @@ import numpy as np
 from scalewright.compiling import kernel, leaf
 from scalewright.faults import ON_ROAD, TOO_CLOSE, TOO_SMALL, is_too_small, outline_faults
 from scalewright.geometry.boxes import Box, box_bounds, half_extent, separation
-from scalewright.geometry.index import Index, index_of, insert, new_index, query, size_of
+from scalewright.geometry.index import Index, clear, index_of, insert, new_index, query, size_of
 from scalewright.geometry.outlines import (
     approach,
     approach_segment,
@@ -32,7 +32,10 @@ from scalewright.geometry.vectors import (
 )
 from scalewright.rules import FLAT, Limits
 
-CELL = 2.0
+_SHAPE_CELL = 1.0
+_ROAD_CELL = 2.0
+# The most shapes that one newcomer may set moving.
+MOST_MOVED = 30
 
 BOX_FIELDS = [("centre", "c16"), ("axis", "c16"), ("length", "f8"), ("width", "f8")]
 SHAPE = np.dtype(
@@ -45,6 +48,7 @@ SHAPE = np.dtype(
         ("tether", "f8"),  # how far it may be from the anchor and still within reach of its source
         ("start", "c16"),  # where its centre was sketched
         ("home", "c16"),  # where its centre would be without neighbours
+        ("origin", "c16"),  # where its centre was before the latest sketch set it moving
         ("leash", "f8"),  # how far from home neighbours may push it
         ("piece", "i8"),  # the source that it was drawn for
         ("row", "i8"),  # the row that it typifies, or -1
@@ -72,21 +76,23 @@ class Sheet(NamedTuple):
     # Results of the latest query of each index.
     roads_found: Indices
     shapes_found: Indices
+    moved: Indices  # the shapes that the latest sketch has set moving
 
 
 @kernel
 def new_sheet(limits: Limits, roads: Outline, clearances: Floats, most_edges: int) -> Sheet:
-    most_shapes = most_edges // 3 + 1
+    most_shapes = most_edges // 16 + 2
     return Sheet(
         limits,
         roads,
         clearances,
-        index_of(roads, clearances, CELL),
+        index_of(roads, clearances, _ROAD_CELL),
         np.empty(most_shapes, SHAPE),
         new_outline(most_edges),
-        new_index(most_shapes, CELL),
+        new_index(most_shapes, _SHAPE_CELL),
         np.empty(len(roads) + 1, np.int64),
         np.empty(most_shapes + 1, np.int64),
+        np.empty(MOST_MOVED, np.int64),
     )
 
 
@@ -110,8 +116,8 @@ def sketch(sheet: Sheet, outline: Outline, box: Box, piece: int, anchor: complex
     """Put a shape on the sheet on trial. The next sketch replaces it unless it is kept."""
     number = shape_count(sheet)
     first = sheet.shapes[number - 1]["last"] if number else 0
-    if first + len(outline) > len(sheet.edges):
-        raise OverflowError("A sheet has more edges than its sources can give rise to.")
+    if first + len(outline) > len(sheet.edges) or number == len(sheet.shapes):
+        raise OverflowError("A sheet holds more than its sources can give rise to.")
     shape = sheet.shapes[number]
     set_box(shape, box)
     shape["first"], shape["last"] = first, put_edges(sheet.edges, first, outline)
@@ -128,6 +134,15 @@ def sketch(sheet: Sheet, outline: Outline, box: Box, piece: int, anchor: complex
 def keep(sheet: Sheet, number: int, roaming: float) -> None:
     """Keep the sketch, which may yet move or grow by so much."""
     insert(sheet.shape_index, box_bounds(box_of(sheet.shapes[number]), roaming))
+
+
+@leaf
+def allow_roaming(sheet: Sheet, roaming: float) -> None:
+    """Let every shape, where it now is, move or grow by so much."""
+    count = shape_count(sheet)
+    clear(sheet.shape_index)
+    for number in range(count):
+        keep(sheet, number, roaming)
 
 
 @leaf

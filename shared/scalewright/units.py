@@ -53,7 +53,8 @@ def units_of(
 def _units(
     bounds: Outline, margins: Floats, blocks: Indices, cell: float
 ) -> tuple[Indices, Indices]:
-    parents, first_in_cell = np.arange(len(bounds)), {}
+    parents = np.arange(len(bounds))
+    first_in_cell: dict[tuple[int, int, int], int] = {}
     for i in range(len(bounds)):
         low = (bounds[i, 0] - complex(margins[i], margins[i])) * (1 / cell)
         high = (bounds[i, 1] + complex(margins[i], margins[i])) * (1 / cell)

@@ -125,7 +125,7 @@ def link_pieces(work: Workspace) -> list[Link]:
 
 @kernel
 def operators_applied(work: Workspace, links: list[Link]) -> tuple[Indices, Indices]:
-    """For each shape, the bits of the operators that made it, and the piece that it is named for."""
+    """For each shape, the bits of the operators that made it, and its main piece."""
     sheet, pieces, count = work.sheet, work.sources.pieces, shape_count(work.sheet)
     sources, mains = np.zeros(count, np.int64), np.empty(count, np.int64)
     areas, moments = np.zeros(count), np.zeros(count, np.complex128)

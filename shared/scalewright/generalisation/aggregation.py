@@ -3,17 +3,17 @@
 import numpy as np
 
 from scalewright.compiling import kernel, leaf
-from scalewright.generalisation.workspace import GROUP, Sources
+from scalewright.generalisation.staircases import without_staircases
+from scalewright.generalisation.workspace import GROUP, Sources, members_of, source_of
 from scalewright.geometry.boxes import box_around
 from scalewright.geometry.index import query
 from scalewright.geometry.outlines import (
+    appended,
     approach,
     area,
     bounds_of,
     centroid,
-    new_outline,
     perimeter,
-    put_edges,
 )
 from scalewright.geometry.sets import leader, listed, unite
 from scalewright.geometry.vectors import Indices, Outline, Record, Records, norm
@@ -73,7 +73,7 @@ def grouped(sources: Sources, limits: Limits, block_area: float) -> tuple[Record
         group["leader"], group["row"] = members[group["first"]], -1
         for member in members[group["first"] : group["last"]]:
             pieces[member]["group"] = number
-        edges = edges_of(sources, members[group["first"] : group["last"]])
+        edges = edges_of(sources, members_of(members, group), limits)
         box, count = box_around(edges), group["last"] - group["first"]
         set_box(group, box)
         group["area"] = min(area(edges), box.length * box.width)
@@ -84,20 +84,17 @@ def grouped(sources: Sources, limits: Limits, block_area: float) -> tuple[Record
 
 
 @kernel
-def edges_of(sources: Sources, members: Indices) -> Outline:
-    """The members' outlines, one after another."""
-    pieces = sources.pieces
-    if len(members) == 1:
-        return sources.edges[pieces[members[0]]["first"] : pieces[members[0]]["last"]]
-    total = 0
+def edges_of(sources: Sources, members: Indices, limits: Limits) -> Outline:
+    """The members' outlines, one after another, without any staircases that tracing has left."""
+    edges, used = sources.edges[:0], 0
     for member in members:
-        total += pieces[member]["last"] - pieces[member]["first"]
-    edges, used = new_outline(total), 0
-    for member in members:
-        used = put_edges(
-            edges, used, sources.edges[pieces[member]["first"] : pieces[member]["last"]]
-        )
-    return edges
+        outline = source_of(sources, member)
+        if sources.settings.simplification:
+            outline = without_staircases(outline, limits.wall)
+        if len(members) == 1:
+            return outline
+        edges, used = appended(edges, used, outline)
+    return edges[:used]
 
 
 @leaf
@@ -123,7 +120,9 @@ def _unite_neighbours(sources: Sources, parents: Indices, limits: Limits, is_den
     for i in range(len(pieces)):
         outline = edges[pieces[i]["first"] : pieces[i]["last"]]
         distance = merge_distance(sources, pieces[i], limits, is_dense)
-        for j in sources.found[: query(sources.index, bounds_of(outline, distance), sources.found)]:
+        for j in sources.found[
+            : query(sources.piece_index, bounds_of(outline, distance), sources.found)
+        ]:
             if j <= i or leader(parents, i) == leader(parents, j):
                 continue
             limit = min(distance, merge_distance(sources, pieces[j], limits, is_dense))

@@ -43,8 +43,8 @@ def _free_name(name: str, taken: set[str]) -> str:
 def rule_columns(
     attributes: pd.DataFrame, rules: Mapping[str, MergeRule]
 ) -> dict[str, tuple[MergeRule, pd.Series]]:
-    """Each ruled column's rule and values. A rule that cannot work fails here, before the long work."""
-    columns = {}
+    """Each ruled column's rule and values. A bad rule fails here, before the long work."""
+    columns: dict[str, tuple[MergeRule, pd.Series]] = {}
     for name, rule in rules.items():
         column = require_column(attributes, name, "attributes")
         values = attributes[column]

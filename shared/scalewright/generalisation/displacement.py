@@ -4,12 +4,10 @@ The shapes already kept are clear of one another before and after. If a sketch c
 every neighbour goes back to where it was.
 """
 
-import numpy as np
-
-from scalewright.compiling import kernel, leaf
+from scalewright.compiling import leaf
 from scalewright.geometry.boxes import box_bounds, distance_to_box
 from scalewright.geometry.index import query
-from scalewright.geometry.vectors import Indices, Outline, Points, Record, cross, dot, norm, unit
+from scalewright.geometry.vectors import Outline, Record, cross, dot, norm, unit
 from scalewright.sheet import Sheet, box_of, gap_between, gap_to_road, road_between
 
 # A push goes this much further than it must, or a chain of pushes would never quite finish.
@@ -28,7 +26,7 @@ def move(edges: Outline, shape: Record, by: complex) -> None:
 
 @leaf
 def step_off_roads(sheet: Sheet, shape: Record, furthest: float) -> bool:
-    """Move the shape clear of the roads, on its own side. Whether that took no more than allowed."""
+    """Move the shape clear of the roads, on its own side. Whether it had not too far to go."""
     start = shape["centre"]
     for _ in range(_ROAD_ROUNDS):
         if not _push_from_roads(sheet, shape):
@@ -39,47 +37,40 @@ def step_off_roads(sheet: Sheet, shape: Record, furthest: float) -> bool:
     return False
 
 
-@kernel
+@leaf
 def settle(sheet: Sheet, sketch: int, may_nudge: bool) -> bool:
     """Move the sketch, and perhaps its neighbours, until none is too close to anything."""
-    if fits(sheet, sketch, False):
-        return True
-    moved, origins = np.empty(_MOST_STEPS, np.int64), np.empty(_MOST_STEPS, np.complex128)
-    moved[0], origins[0] = sketch, sheet.shapes[sketch]["centre"]
-    count, is_settled = _relax(sheet, moved, origins, may_nudge)
-    for k in range(count):
-        is_settled = is_settled and _is_near_source(sheet, sheet.shapes[moved[k]], origins[k])
+    sheet.moved[0], sheet.shapes[sketch]["origin"] = sketch, sheet.shapes[sketch]["centre"]
+    count, is_settled = _relax(sheet, may_nudge)
+    for number in sheet.moved[:count]:
+        shape = sheet.shapes[number]
+        is_settled = is_settled and _is_near_source(sheet, shape, shape["origin"])
     if not is_settled:
-        for k in range(count):
-            shape = sheet.shapes[moved[k]]
-            move(sheet.edges, shape, origins[k] - shape["centre"])
+        for number in sheet.moved[:count]:
+            shape = sheet.shapes[number]
+            move(sheet.edges, shape, shape["origin"] - shape["centre"])
     return is_settled
 
 
 @leaf
-def fits(sheet: Sheet, number: int, heed_roads: bool) -> bool:
-    """Whether the shape, where it is, is clear of the others and perhaps of the roads."""
+def fits(sheet: Sheet, number: int) -> bool:
+    """Whether the shape, where it is, is clear of the others and of the roads."""
     shape, gap = sheet.shapes[number], sheet.limits.gap
     bounds = box_bounds(box_of(shape), gap)
     for other in sheet.shapes_found[: query(sheet.shape_index, bounds, sheet.shapes_found)]:
         if other != number and gap_between(sheet.edges, shape, sheet.shapes[other], gap)[0] < gap:
             return False
-    if heed_roads:
-        for road in sheet.roads_found[: query(sheet.road_index, bounds, sheet.roads_found)]:
-            tail, head, clearance = (
-                sheet.roads[road, 0],
-                sheet.roads[road, 1],
-                sheet.clearances[road],
-            )
-            if gap_to_road(sheet.edges, shape, tail, head, clearance)[0] < clearance:
-                return False
+    for road in sheet.roads_found[: query(sheet.road_index, bounds, sheet.roads_found)]:
+        tail, head, clearance = sheet.roads[road, 0], sheet.roads[road, 1], sheet.clearances[road]
+        if gap_to_road(sheet.edges, shape, tail, head, clearance)[0] < clearance:
+            return False
     return True
 
 
 @leaf
-def _relax(sheet: Sheet, moved: Indices, origins: Points, may_nudge: bool) -> tuple[int, bool]:
+def _relax(sheet: Sheet, may_nudge: bool) -> tuple[int, bool]:
     """Push apart in turn. Return how many shapes were drawn in, and whether all came to rest."""
-    shapes, gap = sheet.shapes, sheet.limits.gap
+    shapes, moved, gap = sheet.shapes, sheet.moved, sheet.limits.gap
     # Bit k is set while shape moved[k] may be too close to something.
     count, restless, turn = 1, 1, 0
     for _ in range(_MOST_STEPS if may_nudge else _MOST_STEPS // 4):
@@ -105,7 +96,7 @@ def _relax(sheet: Sheet, moved: Indices, origins: Points, may_nudge: bool) -> tu
                 while k < count and moved[k] != number:
                     k += 1
                 if k == count:
-                    moved[k], origins[k], count = number, other["centre"], count + 1
+                    moved[k], other["origin"], count = number, other["centre"], count + 1
                 share = shape["area"] / (shape["area"] + other["area"])
                 given = dot(_pull(sheet.edges, other, -away * (lacking * share)), -away)
                 restless |= 1 << k

@@ -33,7 +33,7 @@ _FARMSTEAD = 3
 _ROW_LEASH = 0.3
 
 
-@kernel
+@leaf
 def draw_group(work: Workspace, group: Record, may_nudge: bool) -> bool:
     """Move the group into place; failing that carve it, or draw it smaller. Whether any worked."""
     sheet, before = work.sheet, shape_count(work.sheet)
@@ -160,7 +160,7 @@ def _carve(work: Workspace, group: Record) -> bool:
         number = sketch_for(work, polygon, box, piece)
         # A block that is still in conflict is listed as one. It never falls apart into houses.
         is_block = area(polygon) > _BLOCK * limits.side**2 or not work.settings.displacement
-        if fits(sheet, number, True) or (is_block and not is_inked(sheet, interior_point(polygon))):
+        if fits(sheet, number) or (is_block and not is_inked(sheet, interior_point(polygon))):
             sheet.shapes[number]["is_built_up"] = is_built_up(group, polygon, limits)
             sheet.shapes[number]["is_reshaped"] = True
             keep_for(work, number, 0.0)
@@ -177,7 +177,7 @@ def _member_beside(work: Workspace, members: Indices, polygon: Outline) -> int:
         distance = norm(foot - piece["anchor"])
         if distance == 0:
             return member
-        source = work.sources.edges[piece["first"] : piece["last"]]
+        source = source_of(work.sources, member)
         if (
             distance < least
             and norm(nearest_point(source, foot) - foot) <= work.sheet.limits.reach

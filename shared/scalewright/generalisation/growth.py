@@ -4,14 +4,14 @@ import numpy as np
 
 from scalewright.compiling import kernel, leaf
 from scalewright.generalisation.displacement import fits
-from scalewright.generalisation.placing import GROWTH
 from scalewright.generalisation.workspace import Workspace
 from scalewright.geometry.boxes import Box, put_box
 from scalewright.geometry.vectors import cross, dot
-from scalewright.sheet import Sheet, box_of, set_box, shape_count
+from scalewright.sheet import Sheet, allow_roaming, box_of, set_box, shape_count
 
-# Less growth than this, in shortest sides, would not be seen.
+# Growth in shortest sides. Less would not be seen.
 _LEAST = 0.12
+_MOST = 1.0
 
 
 @kernel
@@ -25,6 +25,7 @@ def grow_stand_ins(work: Workspace) -> None:
             pull[piece["shape"]] += (
                 piece["anchor"] - sheet.shapes[piece["shape"]]["centre"]
             ) * piece["ink"]
+    allow_roaming(sheet, _MOST * sheet.limits.side)
     first = 0
     while first < count:
         row, last = sheet.shapes[first]["row"], first + 1
@@ -48,7 +49,7 @@ def _grow(sheet: Sheet, number: int, ink: float, pull: complex) -> None:
     is_lengthwise = shape["row"] < 0 and abs(dot(box.axis, pull)) > abs(cross(box.axis, pull))
     towards = box.axis if is_lengthwise else box.axis * 1j
     towards = towards if dot(towards, pull) >= 0 else -towards
-    extra = min(ink / (box.width if is_lengthwise else box.length), GROWTH * side)
+    extra = min(ink / (box.width if is_lengthwise else box.length), _MOST * side)
     while extra >= _LEAST * side:
         length, width = (
             (box.length + extra, box.width) if is_lengthwise else (box.length, box.width + extra)
@@ -57,7 +58,7 @@ def _grow(sheet: Sheet, number: int, ink: float, pull: complex) -> None:
             _redraw(
                 sheet, number, Box(box.centre + direction * (extra / 2), box.axis, length, width)
             )
-            if fits(sheet, number, True):
+            if fits(sheet, number):
                 return
         extra *= 0.6
         _redraw(sheet, number, box)

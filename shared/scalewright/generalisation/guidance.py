@@ -56,7 +56,8 @@ class Guided:
 def resolve(
     guidance: Guidance, ids: pd.Series, geometries: Geometries, crs: CRS, reach_m: float
 ) -> Guided:
-    leanings, outlines, notes = {}, {}, []
+    outlines: dict[int, shapely.Geometry | None] = {}
+    leanings, notes = {}, []
     is_pinned = np.zeros(len(ids), bool)
     if guidance.preferences is not None:
         leanings = _leanings(guidance.preferences, ids)
@@ -69,7 +70,8 @@ def resolve(
         outlines |= dict(zip(rows[is_usable].tolist(), shapes[is_usable], strict=True))
         if not is_usable.all():
             notes.append(
-                f"{(~is_usable).sum():,} proposed shapes were ignored: they are not valid polygons, or stray too far from their buildings."
+                f"{(~is_usable).sum():,} proposed shapes were ignored: they are not valid "
+                "polygons, or stray too far from their buildings."
             )
     if guidance.pins is not None:
         rows, pins = _rows(guidance.pins.index, ids, "pins"), _in_crs(guidance.pins, crs)
@@ -116,7 +118,8 @@ def _leanings(preferences: pd.DataFrame, ids: pd.Series) -> dict[str, Floats]:
     for operator in preferences.columns:
         if operator not in OPERATORS:
             raise InputError(
-                f"The preferences have a column {operator!r}; the operators are {', '.join(OPERATORS)}."
+                f"The preferences have a column {operator!r}; "
+                f"the operators are {', '.join(OPERATORS)}."
             )
         given = preferences[operator]
         values = pd.to_numeric(given, errors="coerce").astype(float)

@@ -27,7 +27,7 @@ def fade_under_roads(sources: Sources, sheet: Sheet) -> None:
 def ink_near(sources: Sources, place: complex, side: float) -> tuple[float, int]:
     """The ink left around a place, and how many pieces, now in `sources.found`, hold it."""
     radius, total, count = _RADIUS * side, 0.0, 0
-    found = query(sources.index, around(place, place, radius), sources.found)
+    found = query(sources.piece_index, around(place, place, radius), sources.found)
     for number in sources.found[:found]:
         piece = sources.pieces[number]
         if piece["ink"] > 0 and norm(piece["anchor"] - place) <= radius:

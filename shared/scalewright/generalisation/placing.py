@@ -11,9 +11,8 @@ from scalewright.geometry.outlines import approach_segment, area
 from scalewright.geometry.vectors import Outline, norm
 from scalewright.sheet import keep, nearest_road, road_between, sketch
 
-# How far neighbours may push a shape, in gaps, and a stand-in may grow, in shortest sides.
+# How far neighbours may push a shape, in gaps.
 _LEASH = 0.9
-GROWTH = 1.0
 # Half gaps to take off a box's length and width, in the order in which they are tried.
 _CUTS = ((0, 0), (0, 1), (1, 0), (0, 2), (2, 0), (2, 2), (4, 0), (4, 4))
 # Where to look for room around a building, along and across its axis, in reaches.
@@ -22,7 +21,7 @@ _SEARCH = np.append(
 )
 
 
-@kernel
+@leaf
 def place(
     work: Workspace, outline: Outline, box: Box, piece: int, furthest: float, may_nudge: bool
 ) -> bool:
@@ -37,7 +36,7 @@ def place(
     if not (step_off_roads(sheet, shape, furthest) and settle(sheet, number, may_nudge)):
         return False
     roaming = norm(shape["centre"] - shape["home"]) + shape["leash"]
-    keep_for(work, number, roaming + (GROWTH * sheet.limits.side if shape["is_box"] else 0.0))
+    keep_for(work, number, roaming)
     return True
 
 
@@ -96,8 +95,7 @@ def place_anywhere(work: Workspace, piece: int) -> bool:
 @leaf
 def sketch_for(work: Workspace, outline: Outline, box: Box, piece: int) -> int:
     """Sketch an outline for a piece, noting how it differs from the piece's own."""
-    source, record = work.sources.edges, work.sources.pieces[piece]
-    source = source[record["first"] : record["last"]]
+    source, record = source_of(work.sources, piece), work.sources.pieces[piece]
     number = sketch(work.sheet, outline, box, piece, record["anchor"])
     shape = work.sheet.shapes[number]
     shape["tether"] += approach_segment(source, record["anchor"], record["anchor"], box.width)[0]

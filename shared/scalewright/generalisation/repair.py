@@ -45,8 +45,7 @@ def repaired(
     The shape may fall into parts, or vanish.
     """
     for attempt in range(_ATTEMPTS):
-        rough = _without_specks(thinned(outline, FLAT), obstacles, limits)
-        outline = thinned(straightened(rough, obstacles, limits), 0.7 * FLAT)
+        outline = tidied(_without_specks(outline, obstacles, limits), obstacles, limits)
         faults = outline_faults(outline, limits)
         if not faults and is_all_clear(outline, obstacles):
             return outline, True
@@ -61,6 +60,19 @@ def repaired(
         else:
             outline = overlay(outline, cutters)
     return outline, False
+
+
+@kernel
+def tidied(outline: Outline, obstacles: Obstacles, limits: Limits) -> Outline:
+    """The shape with its walls straightened, and no vertex that cannot be seen."""
+    # Thinning would tilt the walls beside a tiny step, so at first it is very slight.
+    for tolerance in (FLAT / 8, FLAT, 0.7 * FLAT):
+        thin = thinned(outline, tolerance)
+        if tolerance < FLAT / 2 or len(thin) < len(outline):
+            outline = straightened(thin, obstacles, limits)
+        else:
+            break
+    return outline
 
 
 @kernel

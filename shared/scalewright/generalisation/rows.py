@@ -75,7 +75,7 @@ def _neighbours(work: Workspace, is_house: np.ndarray, number: int) -> tuple[int
     street = nearest_road(sheet, box.centre, group["length"] / 2 + 1.5 * limits.side)[1]
     furthest = group["length"] / 2 + 1.5 * limits.side + limits.gap
     window = around(box.centre, box.centre, furthest)
-    found = work.sources.found[: query(work.sources.index, window, work.sources.found)]
+    found = work.sources.found[: query(work.sources.piece_index, window, work.sources.found)]
     best, least = (-1, -1), np.inf
     for along in (street or box.axis, 0j if street else box.axis * 1j):
         ahead = behind = -1

@@ -84,7 +84,8 @@ def _draw_batch(plan: Plan, span: tuple[int, int]) -> Drawing:
     ends, mains, operators, is_built_up = drawn.shapes.T
     flat = Flat(drawn.edges, np.concatenate([[0], ends]))
     polygons = as_polygons(flat)
-    _mend(polygons, drawn.conflicts[:, 1])
+    faults, faulty_shapes, other_shapes = drawn.conflicts.T
+    _mend(polygons, faulty_shapes)
     return Drawing(
         polygons,
         measures(*flat)[3],
@@ -93,7 +94,9 @@ def _draw_batch(plan: Plan, span: tuple[int, int]) -> Drawing:
         is_built_up > 0,
         members[drawn.links[:, 0]],
         drawn.links[:, 1],
-        *drawn.conflicts.T,
+        faults,
+        faulty_shapes,
+        other_shapes,
         drawn.places,
     )
 

@@ -6,15 +6,13 @@ from scalewright.generalisation.aggregation import edges_of, merge_distance
 from scalewright.generalisation.enlargement import circle, symbol_for
 from scalewright.generalisation.fronts import front_strips
 from scalewright.generalisation.obstacles import cutters_for, no_obstacles, obstacles_within
-from scalewright.generalisation.repair import CUT_MARGIN, repaired, smoothed
-from scalewright.generalisation.staircases import without_staircases
-from scalewright.generalisation.walls import straightened
+from scalewright.generalisation.repair import CUT_MARGIN, repaired, smoothed, tidied
 from scalewright.generalisation.workspace import Workspace
 from scalewright.geometry.boxes import outline_of
 from scalewright.geometry.morphology import closed
-from scalewright.geometry.outlines import area, bounds_of, centroid, joined, polygons_of, thinned
+from scalewright.geometry.outlines import area, bounds_of, centroid, joined, polygons_of
 from scalewright.geometry.vectors import Outline, Record
-from scalewright.rules import FLAT, Limits
+from scalewright.rules import Limits
 from scalewright.sheet import box_of
 
 
@@ -37,10 +35,10 @@ def drafted(work: Workspace, group: Record) -> Outline:
     members = work.members[group["first"] : group["last"]]
     if group["is_round"] and (settings.simplification or needs_symbol(work, group)):
         least = 1.001 * limits.area if settings.enlargement else 0.0
-        return circle(centroid(edges_of(work.sources, members)), max(group["area"], least))
+        return circle(centroid(edges_of(work.sources, members, limits)), max(group["area"], least))
     if needs_symbol(work, group):
         return outline_of(symbol_for(box_of(group), group["area"], limits))
-    outline = edges_of(work.sources, members)
+    outline = edges_of(work.sources, members, limits)
     if len(members) > 1:
         outline = closed(outline, _closing(work, group), outline[:0])
     if settings.simplification:
@@ -55,17 +53,14 @@ def drafted(work: Workspace, group: Record) -> Outline:
 @kernel
 def _simplified(outline: Outline, limits: Limits, must_be_legible: bool) -> Outline:
     """The shape as one legible polygon. Failing that, nothing, or else the best that edits give."""
-    outline = without_staircases(outline, limits.wall)
     if len(outline) and (must_be_legible or not is_too_small(outline, limits)):
         legible, is_sound = repaired(outline, no_obstacles(), limits, False)
         if is_sound and area(legible) > 0.6 * area(outline) and len(polygons_of(legible)) == 1:
             return legible
     if must_be_legible:
         return outline[:0]
-    thin = thinned(outline, FLAT)
-    return (
-        straightened(thin, no_obstacles(), limits) if area(thin) > 0.6 * area(outline) else outline
-    )
+    best = tidied(outline, no_obstacles(), limits)
+    return best if area(best) > 0.6 * area(outline) else outline
 
 
 @kernel
@@ -73,7 +68,7 @@ def carved(work: Workspace, group: Record) -> list[Outline]:
     """The group's polygons, cut back from the roads and from all that is drawn."""
     limits, settings = work.sheet.limits, work.settings
     members = work.members[group["first"] : group["last"]]
-    curves = edges_of(work.sources, members)
+    curves = edges_of(work.sources, members, limits)
     obstacles = no_obstacles()
     if settings.displacement:
         obstacles = obstacles_within(work.sheet, bounds_of(curves, 2 * limits.side + limits.reach))

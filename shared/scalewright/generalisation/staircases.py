@@ -6,16 +6,20 @@ from scalewright.compiling import kernel, leaf
 from scalewright.faults import bend_at
 from scalewright.geometry.outlines import new_outline, put_ring, ring_end, thinned
 from scalewright.geometry.vectors import Outline, norm
+from scalewright.rules import FLAT
 
-_FEWEST_STEPS = 6
+_FEWEST_STEPS = 5
 
 
 @kernel
-def without_staircases(outline: Outline, wall: float) -> Outline:
+def without_staircases(traced: Outline, wall: float) -> Outline:
     """If the shape was traced from pixels too small to show, the straight walls behind them."""
-    pixel = _pixel_size(outline)
+    if len(traced) < 2 * _FEWEST_STEPS:
+        return traced
+    outline = thinned(traced, FLAT / 8)
+    pixel = _pixel_size(outline) if len(outline) else np.inf
     if pixel > wall / 2:
-        return outline
+        return traced
     result, used, start = new_outline(2 * len(outline)), 0, 0
     corners = np.empty(2 * len(outline), np.complex128)
     while start < len(outline):
@@ -30,10 +34,10 @@ def without_staircases(outline: Outline, wall: float) -> Outline:
                 corners[count] = ring[i, 0]
                 count += 1
         if count < 3:
-            return outline
+            return traced
         used = put_ring(result, used, corners[:count])
-    smooth = thinned(result[:used], 0.75 * pixel)
-    return smooth if len(smooth) else outline
+    smooth = thinned(result[:used], pixel)
+    return smooth if len(smooth) else traced
 
 
 @leaf
@@ -54,6 +58,8 @@ def _pixel_size(outline: Outline) -> float:
         pixel = min(pixel, norm(shell[i, 1] - shell[i, 0]))
     steps = 0
     for i in range(len(shell)):
-        is_step = bend_at(shell, i).imag * bend_at(shell, (i + 1) % len(shell)).imag < 0
-        steps += is_step and _is_riser(shell, i, pixel)
-    return pixel if steps >= max(_FEWEST_STEPS, 0.35 * len(shell)) else np.inf
+        # Two risers with a tread between them. The two sides of a bay would turn the other way.
+        tread, following = (i + 1) % len(shell), (i + 2) % len(shell)
+        is_step = bend_at(shell, tread).imag * bend_at(shell, following).imag < 0
+        steps += is_step and _is_riser(shell, i, pixel) and _is_riser(shell, following, pixel)
+    return pixel if steps >= max(_FEWEST_STEPS, 0.25 * len(shell)) else np.inf

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from scalewright.compiling import kernel
+from scalewright.compiling import kernel, leaf
 from scalewright.generalisation.displacement import step_off_roads
 from scalewright.generalisation.workspace import Workspace
-from scalewright.geometry.boxes import Box, axis_of, grain_of, half_extent, outline_of
+from scalewright.geometry.boxes import Box, axis_of, grain_of, half_extent, outline_of, separation
 from scalewright.geometry.vectors import Floats, Indices, cross, dot, norm, unit
 from scalewright.sheet import box_of, sketch
 
@@ -15,6 +15,8 @@ _NARROWEST = 0.85
 _MOST_INK = 1.35
 # The row's line is smoothed over this many shortest sides each way.
 _SMOOTHING = 4.0
+# Symbols are set this many gaps apart, which leaves a little play.
+_PLAY = 1.04
 
 
 @kernel
@@ -43,36 +45,56 @@ def typified(work: Workspace, row: Indices) -> list[tuple[Box, int]]:
     width, depth = max(width, limits.side), max(depth, limits.side)
     start += _set_back(work, row, stations, 0, start + width / 2, width, depth)
     end += _set_back(work, row, stations, len(row) - 1, end - width / 2, width, depth)
-    gap = 1.04 * limits.gap
-    room = int((end - start + 1.3 * gap) / (least + gap))
-    affordable = int(_MOST_INK * work.settings.ink * ink / (width * depth) + 0.5)
-    needed = int(np.ceil((end - start) / (width + 1.6 * limits.reach)))
-    count = max(1, min(len(row) - 1, room, max(affordable, needed, 2)))
-    # Fewer houses are drawn larger, as far as there is room, so that the row keeps its weight.
-    widest = (end - start + gap) / count - gap
-    width = max(limits.side, min(widest, max(width, min(ink / (count * depth), depth))))
-    depth = max(depth, min(ink / (count * width), 1.25 * depth))
-    depth = max(depth, 1.0001 * limits.area / width)
-    travel = max(end - start - width, (count - 1) * (width + gap))
-    for k in range(count):
-        station = (start + end) / 2 + (travel * (k / (count - 1) - 0.5) if count > 1 else 0.0)
-        box, nearest = _symbol_at(work, row, stations, station, width, depth)
-        symbols.append((box, row[nearest]))
+    gap = _PLAY * limits.gap
+    for _ in range(3):
+        count, house = _fewer_houses(
+            work, len(row), end - start, complex(width, depth), least, ink, gap
+        )
+        travel = max(end - start - house.real, (count - 1) * (house.real + gap))
+        symbols.clear()
+        tightest = np.inf
+        for k in range(count):
+            station = (start + end) / 2 + (travel * (k / (count - 1) - 0.5) if count > 1 else 0.0)
+            box, nearest = _symbol_at(work, row, stations, station, house.real, house.imag)
+            if symbols:
+                tightest = min(tightest, separation(box, symbols[-1][0])[0])
+            symbols.append((box, row[nearest]))
+        if tightest >= limits.gap:
+            break
+        # On a bend, or where the houses stand askew, their corners need more room than their walls.
+        gap += min(_PLAY * limits.gap - tightest, limits.gap / 2)
     return symbols
+
+
+@leaf
+def _fewer_houses(
+    work: Workspace, houses: int, span: float, size: complex, least: float, ink: float, gap: float
+) -> tuple[int, complex]:
+    """How many symbols a row of houses of a width and depth gets, and their own width and depth."""
+    limits, width, depth = work.sheet.limits, size.real, size.imag
+    room = int((span + 1.3 * gap) / (least + gap))
+    affordable = int(_MOST_INK * work.settings.ink * ink / (width * depth) + 0.5)
+    needed = int(np.ceil(span / (width + 1.6 * limits.reach)))
+    count = max(1, min(houses - 1, room, max(affordable, needed, 2)))
+    # Fewer houses are drawn larger, as far as there is room, so that the row keeps its weight.
+    widest = (span + gap) / count - gap
+    width = max(limits.side, min(widest, max(width, min(ink / (count * depth), depth))))
+    depth = max(depth, min(ink / (count * width), 1.25 * depth), 1.0001 * limits.area / width)
+    return count, complex(width, depth)
 
 
 @kernel
 def _symbol_at(
     work: Workspace, row: Indices, stations: Floats, station: float, width: float, depth: float
 ) -> tuple[Box, int]:
-    """A symbol on the row's smoothed line, turned like the houses there, and the nearest of them."""
+    """A symbol on the row's smoothed line, turned like the houses there, and the nearest house."""
     spread = _SMOOTHING * max(width, work.sheet.limits.side)
     total = mean = square = 0.0
     centre = moment = grain = 0j
-    nearest = max(0, min(np.searchsorted(stations, station - spread) - 1, len(row) - 2))
-    for k in range(
-        nearest, max(nearest + 2, min(np.searchsorted(stations, station + spread) + 1, len(row)))
-    ):
+    first = int(np.searchsorted(stations, station - spread)) - 1
+    last = int(np.searchsorted(stations, station + spread)) + 1
+    nearest = max(0, min(first, len(row) - 2))
+    for k in range(nearest, max(nearest + 2, min(last, len(row)))):
         offset = stations[k] - station
         weight = max(1e-9, 1 - (offset / spread) ** 2) ** 2
         group = work.groups[row[k]]

@@ -7,7 +7,7 @@ be empty. Last, whatever is still too far from any shape gets a symbol of its ow
 
 import numpy as np
 
-from scalewright.compiling import kernel
+from scalewright.compiling import kernel, leaf
 from scalewright.generalisation.accounting import Link, link_pieces
 from scalewright.generalisation.drawing import draw_group, draw_row, force_group, force_piece
 from scalewright.generalisation.elimination import is_dispensable, is_missed
@@ -68,7 +68,7 @@ def _order(work: Workspace, rows: list[Indices]) -> Indices:
     return by_size[ascending(-ranks[by_size])]
 
 
-@kernel
+@leaf
 def _consider(work: Workspace, group: Record) -> None:
     """Draw the group, leave it to its neighbours, or force it in, as the operators allow."""
     settings, piece = work.settings, work.sources.pieces[group["leader"]]
@@ -82,7 +82,7 @@ def _consider(work: Workspace, group: Record) -> None:
             force_group(work, group)
 
 
-@kernel
+@leaf
 def _represent(work: Workspace, piece: int) -> None:
     """Draw a piece after all. Nothing is nudged any more, or another might be left unshown."""
     settings, group = work.settings, work.groups[work.sources.pieces[piece]["group"]]

@@ -27,6 +27,7 @@ from scalewright.geometry.vectors import (
     around,
     cross,
     distance_to_segment,
+    dot,
     is_outside,
     norm,
     segment_distance,
@@ -37,6 +38,7 @@ from scalewright.rules import FLAT, Limits
 # Costs beside the area that an edit changes. All but the first are in squares of the shortest wall.
 _AREA_DRIFT_COST = 0.6
 _SKEW_COST = 0.5
+_FIRST_SKEW_COST = 3.0
 _SPIKE_COST = 1.5
 _NARROWING_COST = 2.0
 # A lone bend that lies within this share of the shortest wall from a straight line is noise.
@@ -44,6 +46,8 @@ _KINK = 0.16
 # Cosine of the turn at a corner of 55 degrees.
 _HORN = -0.57
 _TOUCHING = 1e-4
+# Corners with less ugliness than this between them are all right angles.
+_SQUARE = 0.02
 
 
 class _Bench(NamedTuple):
@@ -54,7 +58,7 @@ class _Bench(NamedTuple):
     # The edges of the shape as it came, and after them those of the rings that are finished.
     # The other rings' present edges are those from `first_other` on.
     edges: Outline
-    index: Index
+    edge_index: Index
     first_other: int
     found: Indices
     obstacles: Obstacles
@@ -91,15 +95,19 @@ def _straighten(bench: _Bench, size: int) -> int:
     limits, original_area = bench.limits, area(bench.ring[:size])
     most, allowance = 2 * size, 4 * size
     for share in (0.1, 0.25, 0.45, 0.7, 1.0, 1.0, 1.0):
-        i = 0
+        i, before, shortest = 0, allowance, share * limits.wall
         while i < size and allowance:
-            count = _list_edits(bench, size, i, share * limits.wall, size < most)
-            best = _cheapest(bench, size, i, count, original_area) if count else -1
+            edge, best = bench.ring[i, 1] - bench.ring[i, 0], -1
+            if share == 1 or dot(edge, edge) < shortest**2:
+                count = _list_edits(bench, size, i, shortest, size < most)
+                best = _cheapest(bench, size, i, count, original_area) if count else -1
             if best < 0:
                 i += 1
             else:
                 size, i = _apply(bench, size, i, bench.edits[best])
                 allowance -= 1
+        if share == 1 and allowance == before:
+            break
     return size
 
 
@@ -212,6 +220,8 @@ def _price(
         return np.inf
     cost = edit["cost"] + _AREA_DRIFT_COST * (abs(drift + change) - abs(drift))
     cost += max(0.0, new_ugliness - old_ugliness) * bench.limits.wall**2
+    if old_ugliness < _SQUARE < new_ugliness:
+        cost += _FIRST_SKEW_COST * bench.limits.wall**2
     # An edit that clears several short walls saves the edits that they would each need.
     return cost / np.sqrt(max(1, old_short - new_short))
 
@@ -239,7 +249,7 @@ def _harm(bench: _Bench, size: int, at: int, edit: Record) -> float:
                 distance = segment_distance(tail, head, bench.ring[i, 0], bench.ring[i, 1])
                 if distance < _TOUCHING or ahead <= j < kept - behind:
                     least = min(least, distance)
-        for i in bench.found[: query(bench.index, window, bench.found)]:
+        for i in bench.found[: query(bench.edge_index, window, bench.found)]:
             if i >= bench.first_other:
                 least = min(
                     least, segment_distance(tail, head, bench.edges[i, 0], bench.edges[i, 1])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scalewright.compiling import kernel
+from scalewright.compiling import view
 from scalewright.geometry.index import Index
 from scalewright.geometry.vectors import Indices, Outline, Record, Records
 from scalewright.sheet import BOX_FIELDS, Sheet
@@ -71,7 +71,7 @@ class Sources(NamedTuple):
     settings: Settings
     pieces: Records
     edges: Outline
-    index: Index
+    piece_index: Index
     found: Indices  # result of the latest query
 
 
@@ -83,11 +83,11 @@ class Workspace(NamedTuple):
     sheet: Sheet
 
 
-@kernel
+@view
 def source_of(sources: Sources, piece: int) -> Outline:
     return sources.edges[sources.pieces[piece]["first"] : sources.pieces[piece]["last"]]
 
 
-@kernel
+@view
 def members_of(members: Indices, group: Record) -> Indices:
     return members[group["first"] : group["last"]]

@@ -28,7 +28,7 @@ class Index(NamedTuple):
 @kernel
 def new_index(capacity: int, cell: float) -> Index:
     buckets = 16
-    while buckets < capacity:
+    while buckets < 2 * capacity:
         buckets *= 2
     return Index(
         cell,
@@ -60,6 +60,14 @@ def size_of(index: Index) -> int:
 
 
 @leaf
+def clear(index: Index) -> None:
+    for item in range(size_of(index)):
+        index.buckets[_bucket(index, index.links[item, 0])] = -1
+    for level in range(len(index.counts)):
+        index.counts[level] = 0
+
+
+@leaf
 def insert(index: Index, bounds: Bounds) -> int:
     """Add an item, and return its number."""
     low, high = bounds
@@ -79,7 +87,10 @@ def insert(index: Index, bounds: Bounds) -> int:
 
 @leaf
 def query(index: Index, bounds: Bounds, found: Indices) -> int:
-    """Write the items that meet the bounds into `found`, and return how many there are."""
+    """Write the items that meet the bounds into `found`, and return how many there are.
+
+    `found` needs room for one more than all the items.
+    """
     low, high = bounds
     count = 0
     cells = ((high - low).real / index.cell + 2) * ((high - low).imag / index.cell + 2)
@@ -97,11 +108,9 @@ def query(index: Index, bounds: Bounds, found: Indices) -> int:
                     key = _key(level, x, y)
                     item = index.buckets[_bucket(index, key)]
                     while item >= 0:
-                        if index.links[item, 0] == key and not is_outside(
-                            index.bounds[item, 0], index.bounds[item, 1], bounds
-                        ):
-                            found[count] = item
-                            count += 1
+                        found[count] = item
+                        is_far = is_outside(index.bounds[item, 0], index.bounds[item, 1], bounds)
+                        count += (index.links[item, 0] == key) & (not is_far)
                         item = index.links[item, 1]
         cell, unseen = cell * 4, unseen - index.counts[level]
         if not unseen:

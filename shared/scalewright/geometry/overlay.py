@@ -13,6 +13,8 @@ from scalewright.geometry.vectors import (
     Floats,
     Indices,
     Outline,
+    Record,
+    Records,
     ascending,
     cross,
     dot,
@@ -65,9 +67,7 @@ def _snapped(point: complex) -> complex:
 
 
 @leaf
-def _put(
-    segments: np.ndarray, at: int, tail: complex, head: complex, weight: int, is_new: int
-) -> int:
+def _put(segments: Records, at: int, tail: complex, head: complex, weight: int, is_new: int) -> int:
     if tail == head:
         return at
     segment, eastward = segments[at], precedes(tail, head)
@@ -77,7 +77,7 @@ def _put(
 
 
 @kernel
-def _in_sweep_order(segments: np.ndarray) -> np.ndarray:
+def _in_sweep_order(segments: Records) -> Records:
     """Sorted by western end and then by slope, with coincident segments summed."""
     keys = np.empty(len(segments))
     for i in range(len(segments)):
@@ -100,7 +100,7 @@ def _in_sweep_order(segments: np.ndarray) -> np.ndarray:
 
 
 @leaf
-def _sweeps_before(first: np.ndarray, second: np.ndarray) -> bool:
+def _sweeps_before(first: Record, second: Record) -> bool:
     if first["west"] != second["west"]:
         return precedes(first["west"], second["west"])
     side = cross(first["east"] - first["west"], second["east"] - second["west"])
@@ -108,7 +108,7 @@ def _sweeps_before(first: np.ndarray, second: np.ndarray) -> bool:
 
 
 @kernel
-def _find_splits(segments: np.ndarray) -> list[tuple[int, complex]]:
+def _find_splits(segments: Records) -> list[tuple[int, complex]]:
     splits = [(0, 0j) for _ in range(0)]
     spans, near = np.empty((len(segments), 3)), np.empty(len(segments) + 1, np.int64)
     for i in range(len(segments)):
@@ -139,7 +139,7 @@ def _find_splits(segments: np.ndarray) -> list[tuple[int, complex]]:
 
 
 @leaf
-def _list_near(segments: np.ndarray, spans: Floats, i: int, near: Indices) -> int:
+def _list_near(segments: Records, spans: Floats, i: int, near: Indices) -> int:
     """List the later segments that may split this one or be split by it; return how many.
 
     This is the engine's hottest loop, so it counts where it could branch.
@@ -174,7 +174,7 @@ def _grazes(tail: complex, head: complex, point: complex) -> bool:
 
 
 @kernel
-def _split(segments: np.ndarray, splits: list[tuple[int, complex]]) -> np.ndarray:
+def _split(segments: Records, splits: list[tuple[int, complex]]) -> Records:
     keys = np.empty(len(splits))
     for k, (index, point) in enumerate(splits):
         west, along = segments[index]["west"], segments[index]["east"] - segments[index]["west"]
@@ -191,7 +191,7 @@ def _split(segments: np.ndarray, splits: list[tuple[int, complex]]) -> np.ndarra
 
 
 @kernel
-def _boundary(segments: np.ndarray) -> Outline:
+def _boundary(segments: Records) -> Outline:
     """The segments with the inside on one side only, directed to have it on their left."""
     edges, count = new_outline(len(segments)), 0
     active, active_count = np.empty(len(segments), np.int64), 0
