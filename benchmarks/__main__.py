@@ -9,6 +9,7 @@ from benchmarks import million, quality, reference, speed
 BENCHMARKS = {
     "quality": quality.towns,
     "simplification": quality.simplification,
+    "agency": quality.agency_map,
     "speed": speed.against_peer,
     "small": speed.small_inputs,
     "million": million.tiled_towns,
