@@ -48,3 +48,9 @@ def test_an_invalid_polygon_is_a_fault():
 
 def test_an_empty_map_has_no_faults():
     assert check(houses(), scale=25_000).empty
+
+
+def test_each_place_at_fault_in_one_shape_is_listed():
+    comb = shapely.union_all([box(0, 0, 300, 40), *(box(x, 40, 10, 2) for x in (30, 130, 230))])
+    found = check(houses(comb), scale=25_000)
+    assert sorted(found.geometry.x // 100) == [0, 1, 2]

@@ -27,6 +27,7 @@ from scalewright.geometry.vectors import (
     around,
     cross,
     distance_to_segment,
+    norm,
     segments_cross,
     unit,
 )
@@ -36,6 +37,9 @@ _SHAPE_CELL = 1.0
 _ROAD_CELL = 2.0
 # The most shapes that one newcomer may set moving.
 MOST_MOVED = 30
+# A fault this near, in millimetres, to a recent one of its kind and shape is not listed again.
+_SAME_PLACE = 1.0
+_RECENT = 200
 
 BOX_FIELDS = [("centre", "c16"), ("axis", "c16"), ("length", "f8"), ("width", "f8")]
 SHAPE = np.dtype(
@@ -215,7 +219,7 @@ def gap_between(
 
 @kernel
 def find_conflicts(sheet: Sheet, limits: Limits, strictness: float) -> list[Conflict]:
-    """Every fault on the sheet, one of each kind to a shape and one for each pair too close."""
+    """Every fault on the sheet. A shape on several roads is listed at the worst place."""
     conflicts = [(0, 0, 0, 0j) for _ in range(0)]
     for i in range(shape_count(sheet)):
         shape = sheet.shapes[i]
@@ -223,11 +227,13 @@ def find_conflicts(sheet: Sheet, limits: Limits, strictness: float) -> list[Conf
         if is_too_small(outline, limits):
             conflicts.append((TOO_SMALL, i, -1, interior_point(outline)))
         if not shape["is_box"] or shape["width"] < limits.side:
-            seen = 0
+            first = len(conflicts)
             for kind, here, there, _ in outline_faults(thinned(outline, FLAT / 2), limits):
-                if not seen & (1 << kind):
-                    conflicts.append((kind, i, -1, (here + there) * 0.5))
-                seen |= 1 << kind
+                place, is_new = (here + there) * 0.5, True
+                for k in range(max(first, len(conflicts) - _RECENT), len(conflicts)):
+                    is_new &= conflicts[k][0] != kind or norm(conflicts[k][3] - place) > _SAME_PLACE
+                if is_new:
+                    conflicts.append((kind, i, -1, place))
         bounds = box_bounds(box_of(shape), limits.gap)
         worst, place = 0.0, 0j
         for road in sheet.roads_found[: query(sheet.road_index, bounds, sheet.roads_found)]:

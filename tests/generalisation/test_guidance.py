@@ -37,6 +37,11 @@ def test_preferences_keep_or_drop_a_building():
     assert dropped[["source_id", "reason"]].to_numpy().tolist() == [[2, "preference"]]
 
 
+def test_one_member_s_preference_does_not_drop_a_terrace():
+    source = houses(box(0, 0, 30, 20), box(30, 0, 10, 20), box(0, 28, 60, 30))
+    assert preferring(source, elimination=[1.0, 0.5, 0.5]).eliminated.empty
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_the_map_is_legible_whatever_a_model_says(seed):
     buildings, roads = random_scene(seed)

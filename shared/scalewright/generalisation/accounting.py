@@ -84,9 +84,10 @@ def stand_in_for(work: Workspace, piece: Record) -> tuple[int, bool]:
     if number < 0:
         return -1, False
     shape = work.sheet.shapes[number]
-    host = work.sources.pieces[shape["piece"]]
-    is_symbol = shape["is_box"] and shape["area"] > 1.001 * work.groups[host["group"]]["area"]
-    is_alike = piece["area"] >= _LIKE_SIZE * host["area"] and (is_symbol or shape["row"] >= 0)
+    host = work.groups[work.sources.pieces[shape["piece"]]["group"]]
+    is_symbol = shape["is_box"] and shape["area"] > 1.001 * host["area"]
+    size = work.groups[piece["group"]]["area"]
+    is_alike = size >= _LIKE_SIZE * host["area"] and (is_symbol or shape["row"] >= 0)
     if settings.typification and is_alike:
         return number, True
     if may_absorb and distance == 0:

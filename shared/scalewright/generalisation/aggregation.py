@@ -71,7 +71,7 @@ def grouped(sources: Sources, limits: Limits, block_area: float) -> tuple[Record
         group = groups[number]
         group["first"], group["last"] = starts[number], starts[number + 1]
         group["leader"], group["row"] = members[group["first"]], -1
-        for member in members[group["first"] : group["last"]]:
+        for member in members_of(members, group):
             pieces[member]["group"] = number
         edges = edges_of(sources, members_of(members, group), limits)
         box, count = box_around(edges), group["last"] - group["first"]

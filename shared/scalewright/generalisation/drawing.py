@@ -54,7 +54,9 @@ def _find_room(work: Workspace, group: Record, may_nudge: bool) -> bool:
         return True
 
     may_reshape = settings.simplification and settings.displacement
-    is_large = may_reshape and squares > _LARGE and not is_block
+    leader = work.sources.pieces[piece]
+    is_landmark = leader["is_protected"] or (leader["importance"] > 0 and squares < _LARGEST_BOX)
+    is_large = may_reshape and squares > _LARGE and not (is_block or is_landmark)
     furthest = _worth_moving(group, limits) if is_large else np.inf
     outline = drafted(work, group)
     if len(outline):

@@ -43,6 +43,8 @@ _PARALLEL = 0.94
 # Edits that turn a wall, or exaggerate a detail, cost so many times their area.
 _TURNING_COST = 3.5
 _EXAGGERATING_COST = 1.5
+# Walls that are nearly parallel meet far away. No corner goes further than so many shortest walls.
+_FURTHEST = 3.0
 
 
 @leaf
@@ -106,6 +108,8 @@ def _extend_to_meet(edits: Records, count: int, window: Points, a: int, b: int, 
     for i in range(a + 1, b):
         swept += abs(cross(window[i] - corner, window[i + 1] - corner)) / 2
         nearest = min(nearest, distance_to_segment(corner, window[i], window[i + 1]))
+    if nearest > _FURTHEST * wall:
+        return count
     # A far-flung corner is more conspicuous than its area tells.
     _begin(edits[count], a, b + 1, 1, swept * max(1.0, nearest / wall) ** 2)
     edits[count]["corners"][0] = corner
@@ -132,7 +136,8 @@ def _align(edits: Records, count: int, window: Points, a: int, b: int) -> int:
             and _runs_forward(end, window[b + 2], window[b + 2] - window[b + 1])
             and _runs_forward(start, end, along)
         ):
-            cost = _area_beside(window, a, b + 1, start, end)
+            is_turned = abs(turn(direction, end - start).imag) > 0.01
+            cost = _area_beside(window, a, b + 1, start, end) * (_TURNING_COST if is_turned else 1)
             _begin(edits[count], a - 1, b + 2, 2, cost)
             edits[count]["corners"][0], edits[count]["corners"][1] = start, end
             count += 1
@@ -208,6 +213,8 @@ def _blunt(
     end = lines_meet(root + across * (1.002 * wall), first, far_root, second)
     start = end - across * (1.002 * wall)
     if not (_runs_forward(root, start, first) and _runs_forward(end, far_root, second)):
+        return count
+    if norm(start - window[MIDDLE]) > _FURTHEST * wall:
         return count
     swept = abs(cross(window[last] - start, end - window[MIDDLE])) / 2
     _begin(edits[count], MIDDLE - 1, last + 1, 2, _EXAGGERATING_COST * swept)

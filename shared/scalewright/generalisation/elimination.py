@@ -4,7 +4,7 @@ from scalewright.compiling import leaf
 from scalewright.generalisation.accounting import ANY, KIN, nearest_shape, stand_in_for
 from scalewright.generalisation.enlargement import symbol_for
 from scalewright.generalisation.ink import ink_near
-from scalewright.generalisation.workspace import Workspace
+from scalewright.generalisation.workspace import Workspace, members_of
 from scalewright.geometry.vectors import Record
 from scalewright.sheet import box_of
 
@@ -19,10 +19,14 @@ _ALWAYS_DRAWN = 2.0
 def is_dispensable(work: Workspace, group: Record) -> bool:
     """Whether a group need not be drawn, even where there is room."""
     limits, piece = work.sheet.limits, work.sources.pieces[group["leader"]]
-    if piece["importance"] > 0 or piece["elimination"] < 0 or piece["enlargement"] > 0:
+    # It takes all its members to prefer that a group be dropped.
+    leaning = piece["elimination"]
+    for member in members_of(work.members, group):
+        leaning = min(leaning, work.sources.pieces[member]["elimination"])
+    if piece["importance"] > 0 or leaning < 0 or piece["enlargement"] > 0:
         return False
     is_outbuilding = group["area"] < work.settings.outbuilding
-    if piece["elimination"] == 0:
+    if leaning == 0 or not work.settings.elimination:
         if not work.settings.enlargement or group["area"] >= _ALWAYS_DRAWN * limits.side**2:
             return work.settings.elimination and group["area"] < limits.area
         symbol = symbol_for(box_of(group), group["area"], limits)

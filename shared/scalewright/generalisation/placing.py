@@ -1,5 +1,7 @@
 """Trying an outline on the sheet, and keeping it if displacement finds it room."""
 
+import math
+
 import numpy as np
 
 from scalewright.compiling import kernel, leaf
@@ -58,6 +60,14 @@ def place_box(work: Workspace, box: Box, piece: int, has_been_tried: bool, may_n
         ):
             return True
         tried.append(cut)
+    # A long box is often in the way at one end only.
+    if box.length * side < 4 * work.sheet.limits.area:
+        return False
+    for share in (0.15, -0.15, 0.35, -0.35):
+        centre = box.centre + box.axis * (share * box.length / 2)
+        shorter = Box(centre, box.axis, box.length * (1 - abs(share)), box.width)
+        if place(work, outline_of(shorter), shorter, piece, np.inf, may_nudge):
+            return True
     return False
 
 
@@ -77,15 +87,15 @@ def place_anywhere(work: Workspace, piece: int) -> bool:
     """Draw the smallest symbol for a piece, at the nearest place within reach that has room."""
     limits, anchor = work.sheet.limits, work.sources.pieces[piece]["anchor"]
     axis = box_around(source_of(work.sources, piece)).axis
-    side = max(limits.side, 1.0001 * np.sqrt(limits.area))
+    side = max(limits.side, 1.0001 * math.sqrt(limits.area))
     street = nearest_road(work.sheet, anchor, limits.reach)[1]
     # Where it will not fit as it is turned, it may yet fit square to the street.
-    for along in (axis, street):
-        for offset in _SEARCH[: (len(_SEARCH) if work.settings.displacement else 1) * (along != 0)]:
+    offsets = _SEARCH[: len(_SEARCH) if work.settings.displacement else 1]
+    for along in [axis, street] if street else [axis]:
+        for offset in offsets:
             box = Box(anchor + along * offset * limits.reach, along, side, side)
-            if nearest_road(work.sheet, box.centre, 0.0)[0] < 0 or road_between(
-                work.sheet, anchor, box.centre
-            ):
+            is_on_road = nearest_road(work.sheet, box.centre, 0.0)[0] < 0
+            if is_on_road or road_between(work.sheet, anchor, box.centre):
                 continue
             if place(work, outline_of(box), box, piece, np.inf, False):
                 return True

@@ -1,5 +1,7 @@
 """Making any shape legible: wings widened, slits filled, walls straightened, obstacles cleared."""
 
+import numpy as np
+
 from scalewright.compiling import kernel
 from scalewright.faults import Fault, outline_faults
 from scalewright.generalisation.obstacles import (
@@ -69,7 +71,7 @@ def tidied(outline: Outline, obstacles: Obstacles, limits: Limits) -> Outline:
     for tolerance in (FLAT / 8, FLAT, 0.7 * FLAT):
         thin = thinned(outline, tolerance)
         if tolerance < FLAT / 2 or len(thin) < len(outline):
-            outline = straightened(thin, obstacles, limits)
+            outline = straightened(thin, obstacles, limits, np.inf)
         else:
             break
     return outline

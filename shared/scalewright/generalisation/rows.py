@@ -16,7 +16,7 @@ from scalewright.geometry.vectors import (
 )
 from scalewright.sheet import box_of, nearest_road, road_between
 
-FEWEST_IN_ROW = 3
+_FEWEST_IN_ROW = 3
 # In minimum squares: anything larger keeps its own shape.
 _LARGEST_HOUSE = 3.0
 _LARGEST_AREA_RATIO = 2.6
@@ -42,7 +42,7 @@ def find_rows(work: Workspace) -> list[Indices]:
             while current >= 0:
                 chain[count], is_house[current], count = current, False, count + 1
                 previous, current = current, _next_in_row(choices, current, previous)
-            if count >= FEWEST_IN_ROW:
+            if count >= _FEWEST_IN_ROW:
                 rows.append(chain[:count].copy())
     return rows
 
@@ -78,6 +78,7 @@ def _neighbours(work: Workspace, is_house: np.ndarray, number: int) -> tuple[int
     found = work.sources.found[: query(work.sources.piece_index, window, work.sources.found)]
     best, least = (-1, -1), np.inf
     for along in (street or box.axis, 0j if street else box.axis * 1j):
+        half_depth = max(limits.side / 2, half_extent(box, along * 1j))
         ahead = behind = -1
         cost_ahead = cost_behind = 4 * furthest
         for piece in found[: len(found) if along else 0]:
@@ -91,8 +92,7 @@ def _neighbours(work: Workspace, is_house: np.ndarray, number: int) -> tuple[int
             cost = abs(forward) + 2 * aside
             if (
                 cost < (cost_ahead if forward > 0 else cost_behind)
-                and aside
-                < min(0.6 * abs(forward), max(0.5 * limits.side, half_extent(box, along * 1j)))
+                and aside < min(0.6 * abs(forward), half_depth)
                 and gap < limits.side + limits.gap
                 and 1 / _LARGEST_AREA_RATIO < other["area"] / group["area"] < _LARGEST_AREA_RATIO
                 and dot(grain_of(box.axis), grain_of(other["axis"])) > _LIKE_GRAIN

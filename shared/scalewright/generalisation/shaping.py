@@ -7,13 +7,21 @@ from scalewright.generalisation.enlargement import circle, symbol_for
 from scalewright.generalisation.fronts import front_strips
 from scalewright.generalisation.obstacles import cutters_for, no_obstacles, obstacles_within
 from scalewright.generalisation.repair import CUT_MARGIN, repaired, smoothed, tidied
-from scalewright.generalisation.workspace import Workspace
+from scalewright.generalisation.walls import straightened
+from scalewright.generalisation.workspace import Workspace, members_of
 from scalewright.geometry.boxes import outline_of
 from scalewright.geometry.morphology import closed
 from scalewright.geometry.outlines import area, bounds_of, centroid, joined, polygons_of
 from scalewright.geometry.vectors import Outline, Record
 from scalewright.rules import Limits
 from scalewright.sheet import box_of
+
+# Where houses are just large enough to show, which is so many minimum squares, the back of a
+# terrace is ragged even when legible. Its walls are made longer where that is cheap.
+_CALM = 1.5
+_CHEAP = 2.0
+_TERRACE = 24
+_RAGGED = (0.9, 3.5)
 
 
 @leaf
@@ -32,7 +40,7 @@ def needs_symbol(work: Workspace, group: Record) -> bool:
 def drafted(work: Workspace, group: Record) -> Outline:
     """One polygon for the group, whatever is around it. Empty if it will not make one."""
     limits, settings = work.sheet.limits, work.settings
-    members = work.members[group["first"] : group["last"]]
+    members = members_of(work.members, group)
     if group["is_round"] and (settings.simplification or needs_symbol(work, group)):
         least = 1.001 * limits.area if settings.enlargement else 0.0
         return circle(centroid(edges_of(work.sources, members, limits)), max(group["area"], least))
@@ -67,7 +75,7 @@ def _simplified(outline: Outline, limits: Limits, must_be_legible: bool) -> Outl
 def carved(work: Workspace, group: Record) -> list[Outline]:
     """The group's polygons, cut back from the roads and from all that is drawn."""
     limits, settings = work.sheet.limits, work.settings
-    members = work.members[group["first"] : group["last"]]
+    members = members_of(work.members, group)
     curves = edges_of(work.sources, members, limits)
     obstacles = no_obstacles()
     if settings.displacement:
@@ -78,6 +86,11 @@ def carved(work: Workspace, group: Record) -> list[Outline]:
         curves = joined(curves, front_strips(work.sources, members, obstacles, depth, setback))
     cutters = cutters_for(curves, obstacles, CUT_MARGIN, limits.wall)
     outline = smoothed(curves, cutters, obstacles, limits, _closing(work, group), 1.01)
+    house = group["area"] / (len(members) * limits.side**2)
+    if len(members) >= _TERRACE and _RAGGED[0] < house < _RAGGED[1]:
+        calm = Limits(limits.side, _CALM * limits.wall, *limits[2:])
+        outline = tidied(outline, obstacles, limits)
+        outline = straightened(outline, obstacles, calm, _CHEAP * calm.wall**2)
     return polygons_of(repaired(outline, obstacles, limits, True)[0])
 
 
@@ -85,7 +98,7 @@ def carved(work: Workspace, group: Record) -> list[Outline]:
 def _closing(work: Workspace, group: Record) -> float:
     """The width of the gaps that must be filled to make one shape of the group."""
     widest = max(group["closing"], work.sheet.limits.gap if work.settings.simplification else 0.0)
-    for member in work.members[group["first"] : group["last"]]:
+    for member in members_of(work.members, group):
         piece = work.sources.pieces[member]
         widest = max(widest, merge_distance(work.sources, piece, work.sheet.limits, False))
     return 1.03 * widest

@@ -63,14 +63,15 @@ class _Bench(NamedTuple):
     found: Indices
     obstacles: Obstacles
     limits: Limits
+    dearest: float
     edits: Records
     window: Points
     chain: Points
 
 
 @kernel
-def straightened(outline: Outline, obstacles: Obstacles, limits: Limits) -> Outline:
-    """The shape with as few short walls and spikes as local edits can leave it."""
+def straightened(outline: Outline, obstacles: Obstacles, limits: Limits, dearest: float) -> Outline:
+    """The shape with as few short walls and spikes as edits up to a cost can leave it."""
     room = 3 * len(outline) + 8
     edges, ring, spare = new_outline(room), new_outline(room), new_outline(room)
     index, found = new_index(room, 4 * limits.wall), np.empty(room + 1, np.int64)
@@ -82,7 +83,7 @@ def straightened(outline: Outline, obstacles: Obstacles, limits: Limits) -> Outl
         for i in range(size_of(index), used if end - start < len(outline) else 0):
             insert(index, around(edges[i, 0], edges[i, 1], 0.0))
         bench = _Bench(
-            ring, spare, edges, index, end, found, obstacles, limits, edits, window, chain
+            ring, spare, edges, index, end, found, obstacles, limits, dearest, edits, window, chain
         )
         size = _straighten(bench, put_edges(ring, 0, outline[start:end]))
         start, used = end, put_edges(edges, used, ring[:size])
@@ -91,14 +92,14 @@ def straightened(outline: Outline, obstacles: Obstacles, limits: Limits) -> Outl
 
 @leaf
 def _straighten(bench: _Bench, size: int) -> int:
-    """Work round the ring several times, shortest walls first, and return its new size."""
+    """Go round the ring several times, kinks and the shortest walls first; return its size."""
     limits, original_area = bench.limits, area(bench.ring[:size])
     most, allowance = 2 * size, 4 * size
-    for share in (0.1, 0.25, 0.45, 0.7, 1.0, 1.0, 1.0):
+    for share in (0.0, 0.1, 0.25, 0.45, 0.7, 1.0, 1.0, 1.0):
         i, before, shortest = 0, allowance, share * limits.wall
         while i < size and allowance:
             edge, best = bench.ring[i, 1] - bench.ring[i, 0], -1
-            if share == 1 or dot(edge, edge) < shortest**2:
+            if share == 0 or share == 1 or dot(edge, edge) < shortest**2:
                 count = _list_edits(bench, size, i, shortest, size < most)
                 best = _cheapest(bench, size, i, count, original_area) if count else -1
             if best < 0:
@@ -120,7 +121,9 @@ def _list_edits(bench: _Bench, size: int, i: int, shortest: float, may_grow: boo
         shortest == limits.wall,
     )
     is_spike = is_last_round and may_grow and _is_spike(ring, i, limits)
-    if not (is_short or is_spike or (is_last_round and _is_kink(ring, i, limits))):
+    if not (
+        is_short or is_spike or ((is_last_round or shortest == 0) and _is_kink(ring, i, limits))
+    ):
         return 0
     for k in range(WINDOW):
         bench.window[k] = ring[(i + k - MIDDLE) % size, 0]
@@ -160,7 +163,7 @@ def _cheapest(bench: _Bench, size: int, at: int, count: int, original_area: floa
     edits, present_area = bench.edits, area(bench.ring[:size])
     for k in range(count):
         edits[k]["cost"] = _price(bench, size, edits[k], present_area, original_area)
-    best, least = -1, np.inf
+    best, least = -1, bench.dearest
     while True:
         candidate, cost = -1, least
         for k in range(count):

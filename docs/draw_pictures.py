@@ -1,0 +1,75 @@
+"""Draws the manual's pictures. From the checkout: .venv/bin/python -m docs.draw_pictures"""
+
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from shapely import affinity
+
+import scalewright
+from scalewright.picture import before_and_after, save_picture
+from tests.support import box, helsinki, houses, streets
+
+FOLDER = Path(__file__).parent / "pictures"
+WINDOW = (-15.0, -15.0, 215.0, 75.0)
+HELSINKI = (385_560.0, 6_671_560.0, 386_260.0, 6_672_060.0)
+CREDIT = "© OpenStreetMap contributors"
+
+Scene = tuple[gpd.GeoDataFrame, gpd.GeoDataFrame | None]
+
+
+def scenes() -> dict[str, Scene]:
+    random = np.random.default_rng(1)
+    bays = [box(x, 40, 4, 3) for x in (5, 16, 27)] + [box(-2, 5, 2, 9), box(45, 0, 2, 25)]
+    hall = shapely.union_all([box(0, 0, 45, 40), *bays]) - box(12, 12, 18, 15) - box(36, 30, 3, 3)
+    wings = [box(70, 5, 40, 14), box(70, 5, 14, 42), box(92, 19, 7, 3), box(84, 38, 2, 9)]
+    pixels = np.mgrid[115:170:1.5, 0:60:1.5].reshape(2, -1)
+    x, y = pixels[:, shapely.contains_xy(box(125, 15, 34, 20, 30), *(pixels + 0.75))]
+    outlines = [
+        hall,
+        shapely.union_all(wings),
+        shapely.union_all(shapely.box(x, y, x + 1.5, y + 1.5)),
+    ]
+    farm = [
+        box(0, 20, 28, 14, 10),
+        box(36, 40, 16, 12, 10),
+        box(10, 4, 5, 4, 10),
+        box(40, 22, 4, 6, 10),
+    ]
+    terrace = [box(9 * k, 10, 9, 12 + 3 * (k % 3)) for k in range(8)]
+    bend = [affinity.rotate(box(96.5, 28, 7, 12), a, (100, -260)) for a in np.arange(-19, 20, 2)]
+    street = shapely.Point(100, -260).buffer(276, quad_segs=32).exterior & box(-30, -40, 260, 90)
+    along = [box(x, 30 + side * 10 - 6, 13, 12) for x in range(5, 190, 32) for side in (-1, 1)]
+    return {
+        "simplification": (houses(*outlines, shapely.Point(188, 25).buffer(16)), None),
+        "elimination": (houses(*farm, box(60, 36, 4, 4, 10), box(180, 30, 6, 5, 40)), None),
+        "enlargement": (
+            houses(*(box(x, 25, *random.uniform(3, 13, 2), x) for x in range(5, 200, 27))),
+            None,
+        ),
+        "aggregation": (
+            houses(*terrace, box(110, 10, 30, 14), box(140.5, 10, 14, 36), box(170, 10, 20, 14)),
+            None,
+        ),
+        "typification": (houses(*bend), streets(*(it.coords for it in shapely.get_parts(street)))),
+        "displacement": (
+            houses(*along, box(20, 38, 11, 12), box(116, 10, 11, 12)),
+            streets([(-30, 30), (230, 30)]),
+        ),
+    }
+
+
+def main() -> None:
+    for operator, (buildings, roads) in scenes().items():
+        result = scalewright.generalise(buildings, roads=roads, scale=25_000, operators=operator)
+        figure = before_and_after(buildings, result, roads=roads, window=WINDOW)
+        save_picture(figure, FOLDER / f"{operator}.png", overwrite=True)
+    buildings, roads = helsinki()
+    result = scalewright.generalise(buildings, roads=roads, scale=25_000)
+    figure = before_and_after(buildings, result, roads=roads, window=HELSINKI, credit=CREDIT)
+    save_picture(figure, FOLDER / "helsinki.png", overwrite=True)
+
+
+if __name__ == "__main__":
+    main()
