@@ -230,3 +230,10 @@ def test_plain_parquet_is_explained(tmp_path):
     pd.DataFrame({"x": [1]}).to_parquet(tmp_path / "table.parquet")
     with pytest.raises(InputError, match="geo metadata"):
         read_buildings(tmp_path / "table.parquet")
+
+
+def test_a_crs_given_as_a_link_is_refused(tmp_path, houses):
+    crs = {"type": "link", "properties": {"href": "town.prj", "type": "esriwkt"}}
+    (tmp_path / "town.geojson").write_text(json.dumps(houses.to_geo_dict() | {"crs": crs}))
+    with pytest.raises(InputError, match="as a link"):
+        read_buildings(tmp_path / "town.geojson")

@@ -1,5 +1,7 @@
 """The file formats, and how a path is recognised as one of them."""
 
+import mmap
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +27,8 @@ SHAPEFILE = Format("Shapefile", (".shp",), signature=b"\0\0\x27\x0a")
 GEODATABASE = Format("File Geodatabase", (".gdb",))
 OSM = Format("OpenStreetMap", (".osm.pbf", ".pbf"), signature=b"\0\0\0")
 ZIP = Format("zip archive", (".zip",), signature=b"PK")
+
+_LINKED_CRS = re.compile(rb'"(?i:crs"\s*:\s*\{[^}]*"(?:href|url))"\s*:')
 
 WRITABLE = (GEOPACKAGE, GEOPARQUET, FLATGEOBUF, GEOJSON)
 READABLE = (*WRITABLE, SHAPEFILE, GEODATABASE, OSM, ZIP)
@@ -54,6 +58,11 @@ def input_format(path: Path) -> Format:
         raise InputError(
             f"{path} is not a valid {found.name} file. Correct its extension, or export it again."
         )
+    if found is GEOJSON and _links_to_its_crs(path):
+        raise InputError(
+            f'{path} gives its CRS as a link, which is not followed. Remove its "crs" member, '
+            "and name the CRS with --crs."
+        )
     if found not in (GEOPARQUET, GEOJSON, ZIP):
         _refuse_separators(path, InputError)
     return found
@@ -78,6 +87,14 @@ def _begins_with(path: Path, signature: bytes) -> bool:
         return True
     with path.open("rb") as file:
         return file.read(len(signature)) == signature
+
+
+def _links_to_its_crs(path: Path) -> bool:
+    # GeoJSON of 2008 allows it, and GDAL would fetch the address.
+    if not path.stat().st_size:
+        return False
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        return _LINKED_CRS.search(text) is not None
 
 
 def _refuse_separators(path: Path, error: type[ScalewrightError]) -> None:
