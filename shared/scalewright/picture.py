@@ -22,11 +22,11 @@ from pyproj import CRS
 from scalewright.barriers import Barrier, drawn_barriers
 from scalewright.errors import InputError, OutputError
 from scalewright.files.destination import staging
+from scalewright.geometry.flat import Geometries, single_parts
 from scalewright.ground import metres_per_unit
 from scalewright.result import Result
 
 Bounds = tuple[float, float, float, float]
-Geometries = NDArray[np.object_]
 
 BUILDING, BUILT_UP, ROAD, CONFLICT = "#2b2b30", "#c9a08a", "#f6d98b", "#e31a1c"
 WINDOW_MM = 30.0
@@ -142,8 +142,7 @@ class _View:
 
 def _fill(axes: Axes, shapes: Geometries, colour: ColorType, edge: ColorType = "none") -> None:
     """Draw all the polygons as one path, in which holes wind the other way."""
-    # Twice, because a collection may hold multipolygons.
-    parts = shapely.orient_polygons(shapely.get_parts(shapely.get_parts(shapes)))
+    parts = shapely.orient_polygons(single_parts(shapes)[0])
     points, ring = shapely.get_coordinates(shapely.get_rings(parts), return_index=True)
     codes = np.where(np.diff(ring, prepend=-1), Outline.MOVETO, Outline.LINETO)
     # add_patch would walk every vertex to find limits that are already set.

@@ -13,6 +13,7 @@ import pytest
 
 from scalewright.errors import InputError, OutputError
 from scalewright.files import read_buildings, read_result, write_result
+from tests.support import DATA
 
 TABLES = ["buildings", "lineage", "eliminated", "conflicts"]
 LOCAL_CRS = "+proj=tmerc +lon_0=24.123 +x_0=500000 +ellps=GRS80"
@@ -168,3 +169,12 @@ def test_other_files_are_not_results(houses, out):
     houses.to_parquet(out) if out.suffix == ".parquet" else houses.to_file(out)
     with pytest.raises(InputError, match="not a result"):
         read_result(out)
+
+
+def test_a_result_of_format_1_still_opens_whole():
+    result = read_result(DATA / "result_v1.gpkg")
+    assert result.buildings["use"].tolist() == ["shrine", "home"]
+    assert sorted(result.lineage["source_id"]) == [0, 1, 2]
+    assert result.eliminated["reason"].tolist() == ["no_geometry"]
+    assert result.conflicts["cause"].tolist() == ["protected"]
+    assert result.specification.buildings.protected == {"use": ["shrine"]}
