@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scalewright.compiling import kernel, leaf
+from scalewright.compiling import kernel, leaf, view
 from scalewright.faults import ON_ROAD, TOO_CLOSE, TOO_SMALL, is_too_small, outline_faults
 from scalewright.geometry.boxes import Box, box_bounds, half_extent, separation
 from scalewright.geometry.index import Index, clear, index_of, insert, new_index, query, size_of
@@ -100,6 +100,12 @@ def new_sheet(limits: Limits, roads: Outline, clearances: Floats, most_edges: in
     )
 
 
+@view
+def edges_at(edges: Outline, record: Record) -> Outline:
+    """The outline of a shape or a piece, among the edges of them all."""
+    return edges[record["first"] : record["last"]]
+
+
 @leaf
 def box_of(record: Record) -> Box:
     return Box(record["centre"], record["axis"], record["length"], record["width"])
@@ -179,20 +185,37 @@ def is_inked(sheet: Sheet, point: complex) -> bool:
         : query(sheet.shape_index, (point, point), sheet.shapes_found)
     ]:
         shape = sheet.shapes[number]
-        if contains(sheet.edges[shape["first"] : shape["last"]], point):
+        if contains(edges_at(sheet.edges, shape), point):
             return True
     return False
 
 
 @leaf
-def gap_to_road(
+def deepest_road(sheet: Sheet, shape: Record, strictness: float) -> tuple[float, complex, complex]:
+    """How far the shape is inside a road's clearance at worst, where, and the way out."""
+    deepest, place, away = 0.0, 0j, 0j
+    found = query(sheet.road_index, box_bounds(box_of(shape), 0.0), sheet.roads_found)
+    for road in sheet.roads_found[:found]:
+        tail, head = sheet.roads[road, 0], sheet.roads[road, 1]
+        clearance = sheet.clearances[road] * strictness
+        distance, here, there = _gap_to_road(sheet.edges, shape, tail, head, clearance)
+        if clearance - distance > deepest:
+            deepest, place, away = clearance - distance, here, unit(here - there)
+            if distance == 0:
+                is_left = cross(head - tail, shape["anchor"] - tail) > 0
+                away = unit(head - tail) * (1j if is_left else -1j)
+    return deepest, place, away
+
+
+@leaf
+def _gap_to_road(
     edges: Outline, shape: Record, tail: complex, head: complex, limit: float
 ) -> tuple[float, complex, complex]:
     """The distance from a shape to a road segment, up to the limit, and the nearest points."""
     box, along = box_of(shape), unit(head - tail)
     if abs(cross(along, box.centre - tail)) - half_extent(box, along * 1j) >= limit:
         return limit, tail, tail
-    outline = edges[shape["first"] : shape["last"]]
+    outline = edges_at(edges, shape)
     if contains(outline, tail):
         return 0.0, tail, tail
     return approach_segment(outline, tail, head, limit)
@@ -209,7 +232,7 @@ def gap_between(
     gap, away = separation(box_of(shape), box_of(other))
     if gap >= limit or (shape["is_box"] and other["is_box"] and gap < 0.7 * limit):
         return min(gap, limit), away
-    mine, theirs = edges[shape["first"] : shape["last"]], edges[other["first"] : other["last"]]
+    mine, theirs = edges_at(edges, shape), edges_at(edges, other)
     distance, here, there = approach(mine, theirs, limit)
     if distance > 0:
         return distance, unit(here - there)
@@ -223,7 +246,7 @@ def find_conflicts(sheet: Sheet, limits: Limits, strictness: float) -> list[Conf
     conflicts = [(0, 0, 0, 0j) for _ in range(0)]
     for i in range(shape_count(sheet)):
         shape = sheet.shapes[i]
-        outline = sheet.edges[shape["first"] : shape["last"]]
+        outline = edges_at(sheet.edges, shape)
         if is_too_small(outline, limits):
             conflicts.append((TOO_SMALL, i, -1, interior_point(outline)))
         if not shape["is_box"] or shape["width"] < limits.side:
@@ -234,20 +257,14 @@ def find_conflicts(sheet: Sheet, limits: Limits, strictness: float) -> list[Conf
                     is_new &= conflicts[k][0] != kind or norm(conflicts[k][3] - place) > _SAME_PLACE
                 if is_new:
                     conflicts.append((kind, i, -1, place))
-        bounds = box_bounds(box_of(shape), limits.gap)
-        worst, place = 0.0, 0j
-        for road in sheet.roads_found[: query(sheet.road_index, bounds, sheet.roads_found)]:
-            tail, head = sheet.roads[road, 0], sheet.roads[road, 1]
-            clearance = sheet.clearances[road] * strictness
-            distance, here, _ = gap_to_road(sheet.edges, shape, tail, head, clearance)
-            if clearance - distance > worst:
-                worst, place = clearance - distance, here
-        if worst > 0:
+        depth, place, _ = deepest_road(sheet, shape, strictness)
+        if depth > 0:
             conflicts.append((ON_ROAD, i, -1, place))
+        bounds = box_bounds(box_of(shape), limits.gap)
         for j in sheet.shapes_found[: query(sheet.shape_index, bounds, sheet.shapes_found)]:
             other = sheet.shapes[j]
             if j > i and gap_between(sheet.edges, shape, other, limits.gap)[0] < limits.gap:
-                theirs = sheet.edges[other["first"] : other["last"]]
+                theirs = edges_at(sheet.edges, other)
                 _, here, there = approach(outline, theirs, 2 * limits.gap)
                 conflicts.append((TOO_CLOSE, i, j, (here + there) * 0.5))
     return conflicts

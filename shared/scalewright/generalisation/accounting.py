@@ -18,7 +18,7 @@ from scalewright.lineage import (
     SIMPLIFICATION,
     TYPIFICATION,
 )
-from scalewright.sheet import box_of, road_between, shape_count
+from scalewright.sheet import box_of, edges_at, road_between, shape_count
 
 # Which shapes a search accepts: any; those that the piece may merge with; those that were drawn
 # for its own group or row.
@@ -34,9 +34,12 @@ Link = tuple[int, int]
 def nearest_shape(
     work: Workspace, piece: Record, reach: float, accepted: int, but: int
 ) -> tuple[int, float]:
-    """The nearest shape within reach of the piece with no road between, or -1; and its distance."""
+    """The nearest shape within reach of the piece with no road between, or -1; and its distance.
+
+    A search for `ANY` stops at the first that is within reach.
+    """
     sheet, anchor = work.sheet, piece["anchor"]
-    source = work.sources.edges[piece["first"] : piece["last"]]
+    source = edges_at(work.sources.edges, piece)
     low, high = bounds_of(source, 0.0)
     best, least = -1, reach + norm(high - low)
     found = query(sheet.shape_index, bounds_of(source, reach), sheet.shapes_found)
@@ -46,7 +49,7 @@ def nearest_shape(
             continue
         if accepted != ANY and not _is_accepted(work, piece, shape, accepted):
             continue
-        outline = sheet.edges[shape["first"] : shape["last"]]
+        outline = edges_at(sheet.edges, shape)
         foot = nearest_point(outline, anchor)
         distance = norm(foot - anchor)
         if distance == 0:
@@ -143,7 +146,7 @@ def operators_applied(work: Workspace, links: list[Link]) -> tuple[Indices, Indi
     operators, settings = np.zeros(count, np.int64), work.settings
     for number in range(count):
         shape = sheet.shapes[number]
-        outline = sheet.edges[shape["first"] : shape["last"]]
+        outline = edges_at(sheet.edges, shape)
         shift = centroid(outline) - moments[number] * (1 / areas[number])
         # A stand-in shows one house of its group, so it is measured against their mean.
         before = areas[number] / (sources[number] if shape["is_stand_in"] else 1)

@@ -116,9 +116,9 @@ def may_merge(piece: Record, other: Record) -> bool:
 
 @leaf
 def _unite_neighbours(sources: Sources, parents: Indices, limits: Limits, is_dense: bool) -> None:
-    pieces, edges = sources.pieces, sources.edges
+    pieces = sources.pieces
     for i in range(len(pieces)):
-        outline = edges[pieces[i]["first"] : pieces[i]["last"]]
+        outline = source_of(sources, i)
         distance = merge_distance(sources, pieces[i], limits, is_dense)
         for j in sources.found[
             : query(sources.piece_index, bounds_of(outline, distance), sources.found)
@@ -126,7 +126,7 @@ def _unite_neighbours(sources: Sources, parents: Indices, limits: Limits, is_den
             if j <= i or leader(parents, i) == leader(parents, j):
                 continue
             limit = min(distance, merge_distance(sources, pieces[j], limits, is_dense))
-            other = edges[pieces[j]["first"] : pieces[j]["last"]]
+            other = source_of(sources, j)
             if may_merge(pieces[i], pieces[j]) and approach(outline, other, limit)[0] < limit:
                 unite(parents, i, j)
 

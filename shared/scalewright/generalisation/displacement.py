@@ -7,8 +7,8 @@ every neighbour goes back to where it was.
 from scalewright.compiling import leaf
 from scalewright.geometry.boxes import box_bounds, distance_to_box
 from scalewright.geometry.index import query
-from scalewright.geometry.vectors import Outline, Record, cross, dot, norm, unit
-from scalewright.sheet import Sheet, box_of, gap_between, gap_to_road, road_between
+from scalewright.geometry.vectors import Outline, Record, dot, norm, unit
+from scalewright.sheet import Sheet, box_of, deepest_road, gap_between, road_between
 
 # A push goes this much further than it must, or a chain of pushes would never quite finish.
 _OVERSHOOT = 0.004
@@ -60,11 +60,7 @@ def fits(sheet: Sheet, number: int) -> bool:
     for other in sheet.shapes_found[: query(sheet.shape_index, bounds, sheet.shapes_found)]:
         if other != number and gap_between(sheet.edges, shape, sheet.shapes[other], gap)[0] < gap:
             return False
-    for road in sheet.roads_found[: query(sheet.road_index, bounds, sheet.roads_found)]:
-        tail, head, clearance = sheet.roads[road, 0], sheet.roads[road, 1], sheet.clearances[road]
-        if gap_to_road(sheet.edges, shape, tail, head, clearance)[0] < clearance:
-            return False
-    return True
+    return deepest_road(sheet, shape, 1.0)[0] == 0
 
 
 @leaf
@@ -125,16 +121,7 @@ def _pull(edges: Outline, shape: Record, by: complex) -> complex:
 @leaf
 def _push_from_roads(sheet: Sheet, shape: Record) -> bool:
     """Push the shape away from the road that it is deepest in. Whether there was one."""
-    deepest, away = 0.0, 0j
-    found = query(sheet.road_index, box_bounds(box_of(shape), 0.0), sheet.roads_found)
-    for road in sheet.roads_found[:found]:
-        tail, head, clearance = sheet.roads[road, 0], sheet.roads[road, 1], sheet.clearances[road]
-        distance, here, there = gap_to_road(sheet.edges, shape, tail, head, clearance)
-        if clearance - distance > deepest:
-            deepest, away = clearance - distance, unit(here - there)
-            if distance == 0:
-                is_left = cross(head - tail, shape["anchor"] - tail) > 0
-                away = unit(head - tail) * (1j if is_left else -1j)
+    deepest, _, away = deepest_road(sheet, shape, 1.0)
     if deepest > 0:
         move(sheet.edges, shape, away * (deepest + _OVERSHOOT))
     return deepest > 0

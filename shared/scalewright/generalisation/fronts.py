@@ -4,10 +4,19 @@ import numpy as np
 
 from scalewright.compiling import kernel
 from scalewright.generalisation.obstacles import Obstacles
-from scalewright.generalisation.workspace import Sources
+from scalewright.generalisation.workspace import Sources, source_of
 from scalewright.geometry.boxes import Box, outline_of
 from scalewright.geometry.outlines import appended, approach_segment, bounds_of, new_outline
-from scalewright.geometry.vectors import Indices, Outline, cross, dot, is_outside, norm, unit
+from scalewright.geometry.vectors import (
+    Indices,
+    Outline,
+    around,
+    cross,
+    dot,
+    is_outside,
+    norm,
+    unit,
+)
 
 
 @kernel
@@ -18,13 +27,12 @@ def front_strips(
     strips, used = new_outline(0), 0
     for member in members:
         piece = sources.pieces[member]
-        outline = sources.edges[piece["first"] : piece["last"]]
+        outline = source_of(sources, member)
         low, high = bounds_of(outline, setback)
         for road in range(obstacles.roads):
             tail, head = obstacles.segments[road, 0], obstacles.segments[road, 1]
             edge = obstacles.clearances[road]
-            margin = complex(edge, edge)
-            if is_outside(tail, head, (low - margin, high + margin)):
+            if is_outside(tail, head, around(low, high, edge)):
                 continue
             along = unit(head - tail)
             inward = along * (1j if cross(along, piece["anchor"] - tail) > 0 else -1j)

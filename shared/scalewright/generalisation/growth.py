@@ -7,7 +7,7 @@ from scalewright.generalisation.displacement import fits
 from scalewright.generalisation.workspace import Workspace
 from scalewright.geometry.boxes import Box, put_box
 from scalewright.geometry.vectors import cross, dot
-from scalewright.sheet import Sheet, allow_roaming, box_of, set_box, shape_count
+from scalewright.sheet import Sheet, allow_roaming, box_of, edges_at, set_box, shape_count
 
 # Growth in shortest sides. Less would not be seen.
 _LEAST = 0.12
@@ -68,5 +68,5 @@ def _grow(sheet: Sheet, number: int, ink: float, pull: complex) -> None:
 def _redraw(sheet: Sheet, number: int, box: Box) -> None:
     shape = sheet.shapes[number]
     set_box(shape, box)
-    put_box(sheet.edges[shape["first"] : shape["last"]], box)
+    put_box(edges_at(sheet.edges, shape), box)
     shape["area"], shape["is_untouched"] = box.length * box.width, False

@@ -11,7 +11,7 @@ import numpy as np
 from scalewright.compiling import view
 from scalewright.geometry.index import Index
 from scalewright.geometry.vectors import Indices, Outline, Record, Records
-from scalewright.sheet import BOX_FIELDS, Sheet
+from scalewright.sheet import BOX_FIELDS, Sheet, edges_at
 
 # How far a model leans against (-1) or towards (1) an operator, for one building.
 LEANINGS = ("aggregation", "typification", "elimination", "enlargement", "displacement")
@@ -85,7 +85,7 @@ class Workspace(NamedTuple):
 
 @view
 def source_of(sources: Sources, piece: int) -> Outline:
-    return sources.edges[sources.pieces[piece]["first"] : sources.pieces[piece]["last"]]
+    return edges_at(sources.edges, sources.pieces[piece])
 
 
 @view
