@@ -22,6 +22,18 @@ class SpecificationError(ScalewrightError):
     """The map specification is unreadable, or does not fit the data."""
 
 
+class SetUpError(ScalewrightError):
+    """A server cannot be started or reached, or a setting is missing."""
+
+
+class NotFoundError(ScalewrightError):
+    """The project has no such data set, job or feature."""
+
+
+class StateError(ScalewrightError):
+    """The request is sound, but clashes with what is stored, or comes too early."""
+
+
 def in_plain_words(error: "ValidationError") -> str:
     """One clause for each rejected field, without pydantic's links and type names."""
     clauses = []

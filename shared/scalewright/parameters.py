@@ -24,10 +24,13 @@ def _denominator(scale: object) -> object:
     raise ValueError(f"{scale!r} is not a scale; write it like 25000, 1:25,000 or 25k")
 
 
+def words(listed: object) -> object:
+    """A list that was typed as text, in lower case. Anything else is left for validation."""
+    return re.findall(r"[^,;\s]+", listed.lower()) if isinstance(listed, str) else listed
+
+
 def _operator_names(operators: object) -> object:
-    if isinstance(operators, str):
-        return re.findall(r"[^,;\s]+", operators.lower())
-    return OPERATORS if operators is None else operators
+    return OPERATORS if operators is None else words(operators)
 
 
 Scale = Annotated[int, Field(ge=1_000, le=250_000), BeforeValidator(_denominator)]
