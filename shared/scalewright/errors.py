@@ -34,6 +34,10 @@ class StateError(ScalewrightError):
     """The request is sound, but clashes with what is stored, or comes too early."""
 
 
+class OverloadError(ScalewrightError):
+    """There is too much work already. The same request may succeed later."""
+
+
 def in_plain_words(error: "ValidationError") -> str:
     """One clause for each rejected field, without pydantic's links and type names."""
     clauses = []

@@ -11,7 +11,7 @@ from scalewright.columns import find_column
 from scalewright.errors import InputError
 from scalewright.footprints import Footprints
 
-_USUAL_ID_COLUMNS = ("building_id", "id", "osm_id", "objectid", "gid", "fid")
+USUAL_ID_COLUMNS = ("building_id", "id", "osm_id", "objectid", "gid", "fid")
 
 
 def hex_ids(prefix: str, hashes: NDArray[np.uint64]) -> pd.Series:
@@ -72,7 +72,7 @@ def identify(
 
 
 def _given_ids(buildings: gpd.GeoDataFrame, id_column: str | None) -> pd.Series:
-    for name in (id_column,) if id_column else _USUAL_ID_COLUMNS:
+    for name in (id_column,) if id_column else USUAL_ID_COLUMNS:
         if (column := find_column(buildings, name)) is not None:
             return buildings[column].reset_index(drop=True)
         if buildings.index.name == name:

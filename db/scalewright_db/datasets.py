@@ -1,0 +1,107 @@
+"""Data sets: one layer each, which never changes. Importing a name again makes a new edition."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+from sqlalchemy.dialects.postgresql import insert
+
+from scalewright.errors import NotFoundError, StateError
+from scalewright_db.connection import Lock, hold
+from scalewright_db.contents import Contents, Field
+from scalewright_db.tables import datasets, features, job_datasets
+
+Role = Literal["buildings", "roads", "barrier"]
+
+
+class Dataset(BaseModel, frozen=True):
+    id: UUID
+    project_id: int
+    name: str
+    edition: int
+    role: Role
+    crs: str  # WKT
+    srid: int | None  # by which PostGIS knows the CRS, if it can transform it
+    contents: Contents
+    id_field: Field  # the type that the features' ids have outside the database
+    digest: int  # of the features, whatever their order
+    notes: tuple[str, ...]
+    roads_id: UUID | None  # the roads that go with these buildings unless a job names others
+    job_id: UUID
+    created_at: datetime
+
+
+def table_of(dataset_id: UUID) -> sa.TableClause:
+    """The table of a data set's features."""
+    columns = (sa.column(column.name, column.type) for column in features.columns)
+    return sa.table(f"features_{dataset_id.hex}", *columns)
+
+
+def create(connection: sa.Connection, project_id: int, name: str, **values: Any) -> Dataset:
+    """Record the next edition of a name."""
+    hold(connection, Lock.NAMES, project_id)
+    latest = sa.select(sa.func.max(datasets.c.edition)).filter_by(project_id=project_id, name=name)
+    edition = (connection.scalar(latest) or 0) + 1
+    statement = datasets.insert().values(
+        project_id=project_id, name=name, edition=edition, **values
+    )
+    return Dataset(**connection.execute(statement.returning(datasets)).one()._mapping)
+
+
+def get(connection: sa.Connection, project_id: int, reference: UUID | str) -> Dataset:
+    """The project's data set of that id, or else the latest edition of that name."""
+    matches = datasets.c.name == str(reference).replace("\0", "")
+    with suppress(ValueError):
+        matches |= datasets.c.id == UUID(str(reference))
+    query = sa.select(datasets).where(datasets.c.project_id == project_id, matches)
+    order = (datasets.c.name == str(reference).replace("\0", ""), datasets.c.edition.desc())
+    row = connection.execute(query.order_by(*order).limit(1)).first()
+    if row is None:
+        raise NotFoundError(f"There is no data set {str(reference)!r}.")
+    return Dataset(**row._mapping)
+
+
+def listed(
+    connection: sa.Connection, project_id: int, *, limit: int, offset: int = 0
+) -> list[Dataset]:
+    """Newest first."""
+    query = sa.select(datasets).filter_by(project_id=project_id).limit(limit).offset(offset)
+    rows = connection.execute(query.order_by(datasets.c.created_at.desc(), datasets.c.id))
+    return [Dataset(**row._mapping) for row in rows]
+
+
+def made_by(connection: sa.Connection, job_id: UUID) -> list[Dataset]:
+    """Newest first, so that buildings come before the roads that they refer to."""
+    query = sa.select(datasets).filter_by(job_id=job_id).order_by(datasets.c.created_at.desc())
+    return [Dataset(**row._mapping) for row in connection.execute(query)]
+
+
+def use(connection: sa.Connection, job_id: UUID, dataset_id: UUID) -> None:
+    """Keep the data set from being deleted until the job releases it."""
+    lock = sa.select(datasets.c.id).filter_by(id=dataset_id)
+    if connection.scalar(lock.with_for_update(read=True, key_share=True)) is None:
+        raise NotFoundError(f"The data set {dataset_id} has been deleted.")
+    statement = insert(job_datasets).values(job_id=job_id, dataset_id=dataset_id)
+    connection.execute(statement.on_conflict_do_nothing())
+
+
+def release(connection: sa.Connection, job_id: UUID) -> None:
+    connection.execute(job_datasets.delete().filter_by(job_id=job_id))
+
+
+def delete(connection: sa.Connection, dataset: Dataset) -> None:
+    """Delete it, unless something still needs it. Its downloads are the caller's to remove."""
+    lock = sa.select(datasets.c.id).filter_by(id=dataset.id).with_for_update()
+    if connection.scalar(lock) is None:
+        return
+    if job := connection.scalar(sa.select(job_datasets.c.job_id).filter_by(dataset_id=dataset.id)):
+        raise StateError(f"Job {job} uses the data set {dataset.name!r}. Delete that job first.")
+    if other := connection.scalar(sa.select(datasets.c.id).filter_by(roads_id=dataset.id)):
+        raise StateError(
+            f"{dataset.name!r} holds the roads of data set {other}. Delete that first."
+        )
+    connection.execute(datasets.delete().filter_by(id=dataset.id))
+    connection.execute(sa.text(f"DROP TABLE {table_of(dataset.id).name}"))

@@ -1,0 +1,64 @@
+"""One view of a data set and of each layer of a result, for all who only read them."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+import sqlalchemy as sa
+
+from scalewright_db.contents import Box, Contents
+from scalewright_db.datasets import Dataset, table_of
+from scalewright_db.tables import datasets, parts, result_features, result_parts, results
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str  # a data set's role; or buildings, lineage, eliminated, conflicts or changes
+    contents: Contents
+    dataset: Dataset  # itself, or that which the result was made from, whose CRS it has
+    job_id: UUID | None = None  # of a result
+
+    @property
+    def has_geometry(self) -> bool:
+        return self.name != "lineage"
+
+    def rows(self, near: Box | None = None) -> sa.Select[Any]:
+        """Those whose bounds meet the box: part_id, row, id, geom and properties.
+
+        They are indexed by part_id and row, and by id, which lineage and conflicts lack.
+        """
+        if self.job_id is None:
+            table = table_of(self.dataset.id)
+            query = sa.select(sa.literal(0).label("part_id"), *_columns(table))
+        else:
+            table = result_features
+            own = sa.select(result_parts.c.part_id).where(result_parts.c.job_id == self.job_id)
+            if near:
+                own = own.join(parts).where(sa.func.ST_Intersects(parts.c.extent, envelope(near)))
+            query = sa.select(table.c.part_id, *_columns(table)).where(
+                table.c.layer == self.name,
+                table.c.part_id == sa.any_(sa.func.array(own.scalar_subquery())),
+            )
+        return query.where(table.c.geom.bool_op("&&")(envelope(near))) if near else query
+
+
+def of_dataset(dataset: Dataset) -> Layer:
+    return Layer(dataset.role, dataset.contents, dataset)
+
+
+def of_result(connection: sa.Connection, job_id: UUID) -> dict[str, Layer]:
+    """The layers of a job, if it has a finished result."""
+    query = sa.select(results.c.layers, datasets).join_from(results, datasets)
+    row = connection.execute(query.where(results.c.job_id == job_id)).first()
+    if row is None or row.layers is None:
+        return {}
+    dataset = Dataset(**row._mapping)
+    return {name: Layer(name, Contents(**it), dataset, job_id) for name, it in row.layers.items()}
+
+
+def envelope(box: Box) -> sa.ColumnElement[Any]:
+    return sa.func.ST_MakeEnvelope(*map(float, box))
+
+
+def _columns(table: sa.TableClause) -> list[sa.ColumnElement[Any]]:
+    return [table.c[name] for name in ("row", "id", "geom", "properties")]

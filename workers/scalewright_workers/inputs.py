@@ -1,0 +1,75 @@
+"""What each kind of job is given. It is stored with the job, with every name resolved to an id."""
+
+from typing import ClassVar, Literal
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from scalewright.parameters import Operator
+from scalewright.specification import Specification
+from scalewright_db.datasets import Role
+
+
+class _Model(BaseModel, frozen=True, extra="forbid"):
+    pass
+
+
+class Upload(_Model):
+    key: str  # in storage, under the job's `uploads_of`
+    filename: str  # as the user knows it; its extension names the format
+
+
+class Link(_Model):
+    href: str
+
+
+class ImportInputs(_Model):
+    """An OpenStreetMap extract of buildings brings its roads, as does a file with `roads_layer`."""
+
+    process: ClassVar[str] = "import"
+
+    file: Upload | Link
+    name: str
+    role: Role | None = None
+    layer: str | None = None
+    crs: str | None = None
+    id_column: str | None = None
+    tags: tuple[str, ...] = ()
+    roads: UUID | None = None
+    roads_layer: str | None = None
+
+
+# A stored data set, or a file that the job imports first and deletes when it is dismissed.
+Features = UUID | ImportInputs
+
+
+class BarrierInput(_Model):
+    features: Features
+    width_mm: float
+
+
+class GeneraliseInputs(_Model):
+    process: ClassVar[str] = "generalise"
+
+    buildings: Features
+    roads: Features | Literal["own"] | None = "own"  # "own": those imported with the buildings
+    barriers: tuple[BarrierInput, ...] = ()
+    scale: int
+    operators: tuple[Operator, ...]
+    specification: Specification
+    previous: UUID | None = None  # the job whose result this one updates
+
+    def features(self) -> list[Features]:
+        roads = [] if self.roads is None or self.roads == "own" else [self.roads]
+        return [self.buildings, *roads, *(barrier.features for barrier in self.barriers)]
+
+
+class ExportInputs(_Model):
+    process: ClassVar[str] = "export"
+
+    owner: UUID  # a data set for "data", and otherwise a job
+    subject: Literal["data", "map", "changes"]
+    extension: Literal["gpkg", "parquet", "fgb", "geojson"]
+
+
+Inputs = ImportInputs | GeneraliseInputs | ExportInputs
