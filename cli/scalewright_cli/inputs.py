@@ -52,7 +52,7 @@ class InputFiles:
         barriers = [BarrierFile.parse(text).path for text in self.barriers]
         return list(filter(None, [self.buildings, self.roads, self.specification, *barriers]))
 
-    def read(self) -> "Inputs":
+    def read(self, id_column: str | None = None) -> "Inputs":
         specification = (
             Specification.load(self.specification)
             if self.specification
@@ -62,7 +62,7 @@ class InputFiles:
         holds_roads = is_osm(self.buildings) or self.roads_layer
         roads = self.roads or (self.buildings if holds_roads else None)
         return Inputs(
-            read_buildings(self.buildings, layer=self.layer, **common),
+            read_buildings(self.buildings, layer=self.layer, id_column=id_column, **common),
             read_roads(roads, layer=self.roads_layer, **common) if roads else None,
             [
                 Barrier(read_layer(path, "barrier", layer=layer, **common), width_mm)

@@ -46,7 +46,7 @@ def generalise(
 
     with showing_progress() as progress:
         progress.begin("Reading")
-        inputs = files.read()
+        inputs = files.read(parameters.id_column)
         check_crs_fits(out, inputs.buildings.crs)
 
         _mention_compiling("scalewright.generalisation.batch")
@@ -76,7 +76,7 @@ def check(
 
     with showing_progress() as progress:
         progress.begin("Reading")
-        inputs = files.read()
+        inputs = files.read(parameters.id_column)
         _mention_compiling("scalewright.printing")
         progress.begin("Checking")
         faults = scalewright.check(**inputs._asdict(), **dict(parameters))

@@ -1,5 +1,4 @@
 import struct
-from importlib.resources import files
 from itertools import pairwise
 
 import pytest
@@ -7,8 +6,7 @@ import pytest
 from scalewright.errors import InputError
 from scalewright.files import read_buildings, read_roads
 from scalewright.specification import Specification
-
-SAMPLE = files("scalewright_cli") / "sample" / "kotka.osm.pbf"
+from tests.files.saving import SAMPLE
 
 
 def varint(number):

@@ -14,18 +14,7 @@ import shapely
 
 from scalewright.errors import InputError
 from scalewright.files import read_buildings, read_layer, read_roads
-
-SUFFIXES = [".gpkg", ".shp", ".geojson", ".fgb", ".parquet", ".gdb"]
-
-
-def save(features, path):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.suffix == ".parquet":
-        features.to_parquet(path)
-    else:
-        gdb = {"driver": "OpenFileGDB", "TARGET_ARCGIS_VERSION": "ARCGIS_PRO_3_2_OR_LATER"}
-        features.to_file(path, **(gdb if path.suffix == ".gdb" else {}))
-    return path
+from tests.files.saving import SUFFIXES, save
 
 
 def save_wkb(wkb, path):

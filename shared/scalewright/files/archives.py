@@ -13,13 +13,13 @@ MAX_UNPACKED_GB = 50
 
 
 @contextmanager
-def unpacked(archive: Path) -> Iterator[list[Path]]:
+def unpacked(archive: Path, max_gb: float) -> Iterator[list[Path]]:
     """The data sets in the archive, at any depth, in a temporary folder."""
     with ZipFile(archive) as zipped, TemporaryDirectory(prefix="scalewright-") as scratch:
         gigabytes = sum(member.file_size for member in zipped.infolist()) / 1e9
-        if gigabytes > MAX_UNPACKED_GB:
+        if gigabytes > max_gb:
             raise InputError(
-                f"{archive} unpacks to {gigabytes:.0f} GB, and the limit is {MAX_UNPACKED_GB} GB. "
+                f"{archive} unpacks to {gigabytes:.3g} GB, and the limit is {max_gb:g} GB. "
                 "Unpack it yourself, and give the file inside."
             )
         # town.gdb.zip may hold the geodatabase's files without their folder.

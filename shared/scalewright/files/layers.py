@@ -33,10 +33,12 @@ def list_layers(path: Path) -> list[Layer]:
     return [Layer(path, name, kind) for name, kind in pyogrio.list_layers(gdal_name(path)) if kind]
 
 
-def choose_layer(layers: list[Layer], wanted: str | None, role: Role, source: Path) -> Layer:
+def choose_layer(layers: list[Layer], wanted: str | None, role: Role | None, source: Path) -> Layer:
     """The layer asked for; else the one named after its role, or the only one that fits it."""
     if not layers:
         raise InputError(f"{source} holds no layer with geometry.")
+    if role is None:
+        role = "roads" if all(role_of(layer) == "roads" for layer in layers) else "buildings"
     labelled = dict(zip(_labels(layers), layers, strict=True))
     name = (wanted or role).casefold()
     shortlists = [[layer for label, layer in labelled.items() if label.casefold() == name]]
@@ -51,6 +53,13 @@ def choose_layer(layers: list[Layer], wanted: str | None, role: Role, source: Pa
     problem = f"has no layer {wanted!r}" if wanted else "has several layers"
     listing = ", ".join(f"{label} ({layer.geometry_type})" for label, layer in labelled.items())
     raise InputError(f"{source} {problem}. Choose the {role} with {_OPTION[role]}: {listing}.")
+
+
+def role_of(layer: Layer) -> Role | None:
+    """What the layer's declared geometry makes it, if anything."""
+    if "Polygon" in layer.geometry_type:
+        return "buildings"
+    return "roads" if "LineString" in layer.geometry_type else None
 
 
 def _labels(layers: list[Layer]) -> list[str]:

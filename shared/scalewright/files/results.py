@@ -1,13 +1,17 @@
 """Storing a result, and opening it again."""
 
 import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pyogrio
 
 from scalewright import __version__
 from scalewright.errors import InputError
+from scalewright.files.attributes import frame_of, plain
+from scalewright.files.damage import explaining_damage
 from scalewright.files.destination import staging
 from scalewright.files.formats import (
     GEOJSON,
@@ -18,8 +22,9 @@ from scalewright.files.formats import (
     input_format,
     output_format,
 )
+from scalewright.files.reading import read_layer
 from scalewright.files.styles import layer_styles
-from scalewright.files.tables import explaining_damage, read_geoparquet, read_with_gdal
+from scalewright.files.table_stream import TableStream, stream_of
 from scalewright.files.writing import check_crs_fits, write_table
 from scalewright.result import Result
 from scalewright.specification import Specification
@@ -47,19 +52,46 @@ def result_paths(path: str | Path) -> list[Path]:
 
 def write_result(result: Result, path: str | Path, *, overwrite: bool = False) -> list[Path]:
     """Write the four tables atomically, in the format that the extension names."""
+    return write_result_tables(
+        {name: stream_of(getattr(result, name)) for name in _COLUMNS},
+        path,
+        scale=result.scale,
+        specification=result.specification,
+        notes=result.notes,
+        overwrite=overwrite,
+    )
+
+
+def write_result_tables(
+    tables: Mapping[str, TableStream],
+    path: str | Path,
+    *,
+    scale: int,
+    specification: Specification,
+    notes: Sequence[str],
+    software_version: str = __version__,
+    overwrite: bool = False,
+) -> list[Path]:
+    """Write `buildings`, `lineage`, `eliminated` and `conflicts`, one after another."""
     path = Path(path)
-    check_crs_fits(path, result.buildings.crs)
+    check_crs_fits(path, tables["buildings"].crs)
     paths = result_paths(path)
+    metadata = {
+        "scalewright_format": str(FORMAT_VERSION),
+        "scalewright_version": software_version,
+        "scale": str(scale),
+        "specification": specification.model_dump_json(),
+        "notes": json.dumps(list(notes)),
+    }
     with staging(paths, overwrite=overwrite) as folder:
         staged = folder / path.name
         for name in _COLUMNS:
-            table = getattr(result, name)
             write_table(
-                table,
+                tables[name],
                 _file_of(name, staged),
                 name,
-                metadata=_metadata(result) if name == "buildings" else None,
-                geometry_type=_USUAL_GEOMETRY.get(name) if table.empty else None,
+                metadata=metadata if name == "buildings" else None,
+                type_if_empty=_USUAL_GEOMETRY.get(name, "Unknown"),
             )
         if output_format(path) is GEOPACKAGE:
             _add_styles(staged)
@@ -93,19 +125,9 @@ def _file_of(table: str, path: Path) -> Path:
     return path.with_suffix(f".{table}{path.suffix}")
 
 
-def _metadata(result: Result) -> dict[str, str]:
-    return {
-        "scalewright_format": str(FORMAT_VERSION),
-        "scalewright_version": __version__,
-        "scale": str(result.scale),
-        "specification": result.specification.model_dump_json(),
-        "notes": json.dumps(result.notes),
-    }
-
-
 def _add_styles(path: Path) -> None:
     columns = {name: pyogrio.read_info(path, name)["geometry_name"] for name in _USUAL_GEOMETRY}
-    write_table(layer_styles(columns), path, "layer_styles")
+    write_table(stream_of(layer_styles(columns)), path, "layer_styles")
 
 
 def _read_metadata(path: Path) -> dict[str, str]:
@@ -120,9 +142,26 @@ def _read_metadata(path: Path) -> dict[str, str]:
 
 def _read_table(name: str, path: Path) -> pd.DataFrame:
     if input_format(path) is GEOPARQUET:
-        return pd.read_parquet(path.absolute()) if name == "lineage" else read_geoparquet(path)
-    table = read_with_gdal(path, name)
+        if name == "lineage":
+            return frame_of(plain(pq.read_table(path.absolute())))
+        return read_layer(path, "buildings")
+    table = _read_with_gdal(path, name)
     if name == "lineage":
         return pd.DataFrame(table).reindex(columns=_COLUMNS[name])
     # An empty GeoJSON file has no columns.
     return table.reindex(columns=list(dict.fromkeys([*_COLUMNS[name], *table.columns])))
+
+
+def _read_with_gdal(path: Path, layer: str) -> pd.DataFrame:
+    name = gdal_name(path)
+    info, table = pyogrio.read_info(name, layer=layer), pyogrio.read_dataframe(name, layer=layer)
+    # A gap turns a column of integers into floats, which spoils long ids.
+    widened = [
+        column
+        for column, declared in zip(info["fields"], info["dtypes"], strict=True)
+        if declared.startswith(("int", "bool")) and table[column].hasnans
+    ]
+    if widened:
+        _, exact = pyogrio.read_arrow(name, layer=layer, columns=widened, read_geometry=False)
+        table[widened] = frame_of(exact)[widened]
+    return table

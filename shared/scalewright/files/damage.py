@@ -1,0 +1,34 @@
+"""Saying plainly that a file cannot be read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zipfile import BadZipFile
+from zlib import error as ZlibError  # noqa: N812
+
+import pyarrow as pa
+from pyogrio.errors import DataLayerError, DataSourceError
+from pyproj.exceptions import CRSError
+from shapely.errors import GEOSException
+
+from scalewright.errors import InputError
+
+_DAMAGE = (
+    *(OSError, ValueError, NotImplementedError, BadZipFile, ZlibError),
+    *(DataSourceError, DataLayerError, GEOSException, CRSError, pa.ArrowException),
+)
+
+
+@contextmanager
+def explaining_damage(path: Path) -> Iterator[None]:
+    """Turn what the libraries raise on an unreadable file into an `InputError`."""
+    try:
+        yield
+    except UnicodeError:
+        raise InputError(
+            f"{path} holds text that is not in the encoding it declares. Save it as UTF-8; "
+            "for a Shapefile, name the true encoding, such as 1252, in its .cpg file."
+        ) from None
+    except _DAMAGE as error:
+        cause = " ".join(str(error).split()).rstrip(".")
+        raise InputError(f"Cannot read {path}: {cause}. Check it, or export it again.") from error
