@@ -11,7 +11,7 @@ import typer
 from scalewright import __version__
 from scalewright.errors import ScalewrightError
 from scalewright.parameters import CheckParameters, GeneraliseParameters
-from scalewright_cli import options
+from scalewright_cli import options, server_commands
 
 app = typer.Typer(
     help="Generalise building footprints into a legible map. To see it work: scalewright demo",
@@ -124,6 +124,9 @@ def demo(as_json: options.Json = False) -> None:
         overwrite=True,
     )
     reports.show(summary, reports.describe_map, as_json=as_json)
+
+
+app.add_typer(server_commands.app)
 
 
 def _usable_cores() -> int:

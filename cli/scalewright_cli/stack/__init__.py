@@ -1,0 +1,1 @@
+"""The whole platform on one machine, without Docker: what `scalewright up` runs."""
