@@ -1,0 +1,1 @@
+"""The service without a model: data sets, jobs, collections and tiles."""

@@ -1,0 +1,20 @@
+"""What one request may ask for. docs/rest.md lists these for users."""
+
+JSON_BYTES = 32_000_000
+JSON_DEPTH = 32
+SILENT_SECONDS = 60  # in the middle of a body
+
+# More than this is not answered at once.
+IMMEDIATE_BUILDINGS = 2_000
+IMMEDIATE_VERTICES = 50_000
+IMMEDIATE_CROSSINGS = 20_000
+
+BARRIERS = 20
+INLINE_COLUMNS = 500
+PAGE_FEATURES = 10_000
+PAGE_ENTRIES = 1_000
+TILE_FEATURES = 6_000
+
+QUERY_SECONDS = 30
+SYNCHRONOUS_SECONDS = 8  # OWSLib gives up after ten
+WAIT_SECONDS = 240  # for a download, or with Prefer: wait

@@ -1,0 +1,1 @@
+"""The service that generalises and checks maps."""

@@ -1,0 +1,22 @@
+"""The services, and which of them answers each path at the platform's one address."""
+
+# Each module also has a `router`, and imports its models lazily, so that the catalogue can
+# describe every service's paths.
+SERVICES = {
+    "catalogue": "scalewright_services.catalogue.service:Catalogue",
+    "generalisation": "scalewright_services.generalisation.service:Generalisation",
+}
+
+PREFIXES = {
+    "/generalisation": "generalisation",
+    "/processes/generalise/execution": "generalisation",
+    "/": "catalogue",
+}
+
+
+def service_for(path: str) -> str:
+    """The service of the first prefix that matches whole segments of the path."""
+    matches = (
+        name for prefix, name in PREFIXES.items() if f"{path}/".startswith(f"{prefix.rstrip('/')}/")
+    )
+    return next(matches, PREFIXES["/"])

@@ -1,0 +1,86 @@
+"""The documents of the REST API that both the services and the client know."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Role = Literal["buildings", "roads", "barrier"]
+Status = Literal["accepted", "running", "successful", "failed", "dismissed"]
+Extension = Literal["gpkg", "parquet", "fgb", "geojson"]
+
+RESULT_TABLES = ("buildings", "lineage", "eliminated", "conflicts")
+
+
+class Document(BaseModel):
+    """Ignores members that it does not know, so that an older client reads a newer server."""
+
+    model_config = ConfigDict(frozen=True, populate_by_name=True, defer_build=True)
+
+
+class Link(Document):
+    href: str
+    rel: str
+    type: str = "application/json"
+    title: str | None = None
+    templated: bool | None = None
+
+
+class Problem(Document):
+    """An error, as in RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str = Field(description="The cause and the remedy.")
+    request_id: str
+
+
+class Job(Document):
+    """The status of a job, as in OGC API - Processes."""
+
+    id: UUID = Field(alias="jobID")
+    process: str = Field(alias="processID")
+    type: Literal["process"] = "process"
+    status: Status
+    message: str
+    progress: int = Field(ge=0, le=100, description="Per cent.")
+    created: datetime
+    started: datetime | None = None
+    finished: datetime | None = None
+    updated: datetime
+    inputs: dict[str, Any] | None = Field(None, description="Left out of lists.")
+    outputs: dict[str, Any] | None = Field(None, description="Left out of lists.")
+    links: list[Link]
+
+    @property
+    def is_finished(self) -> bool:
+        return self.status not in ("accepted", "running")
+
+
+class JobList(Document):
+    jobs: list[Job]
+    links: list[Link]
+
+
+class Dataset(Document):
+    """One layer, which never changes. Importing its name again makes the next edition."""
+
+    id: UUID
+    name: str
+    edition: int
+    role: Role
+    count: int
+    crs: str = Field(description="An authority's code, or else WKT.")
+    extent: list[float] | None = Field(None, description="West, south, east, north, in the CRS.")
+    columns: dict[str, str] = Field(description="The Arrow type of each.")
+    roads: UUID | None = Field(None, description="The roads that a job uses unless told others.")
+    notes: list[str]
+    created: datetime
+    links: list[Link]
+
+
+class DatasetList(Document):
+    datasets: list[Dataset]
+    links: list[Link]
