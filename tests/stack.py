@@ -6,10 +6,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
+import psutil
 import psycopg
 import sqlalchemy
 
@@ -25,6 +28,19 @@ SERVER_VARIABLES = ("SCALEWRIGHT_DATABASE_URL", "SCALEWRIGHT_REDIS_URL", "SCALEW
 def without_servers():
     """This process's environment, less the variables that the `servers` fixture exports."""
     return {name: value for name, value in os.environ.items() if name not in SERVER_VARIABLES}
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, f"It did not happen within {seconds} s."
+        time.sleep(0.05)
+    return outcome
+
+
+def family(pid):
+    """The process and its descendants."""
+    return [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
 
 
 @contextmanager
@@ -109,6 +125,9 @@ class Stack(_Temporary, Process):
     @property
     def key(self):
         return re.search(r"API key +(\S+)", self.output())[1]
+
+    def get(self, path, key=None):
+        return httpx.get(self.url + path, headers={"Authorization": f"Bearer {key or self.key}"})
 
     def new_key(self, project=None, can_write=True):
         """With no project named, the key has a fresh one to itself."""

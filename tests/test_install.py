@@ -3,12 +3,18 @@
 import json
 import os
 import shutil
+import stat
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from pathlib import Path
 
 import pytest
+from platformdirs import user_cache_dir
+
+from scalewright_cli.stack.process import is_alive
+from tests.stack import Stack, family
 
 ROOT = Path(__file__).parents[1]
 
@@ -37,17 +43,75 @@ def repository(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_installed_command_runs_the_demo(repository, tmp_path, source):
-    package = f"scalewright @ git+{repository.as_uri()}"
-    if source == "wheel":
-        uv("build", "--wheel", "--out-dir", tmp_path, ROOT, cwd=tmp_path)
-        [package] = tmp_path.glob("*.whl")
-    uv("venv", "--python", sys.executable, "env", cwd=tmp_path)
-    pins = ROOT / "requirements" / "base.txt"
-    uv("pip", "install", "--python", "env", "--constraint", pins, package, cwd=tmp_path)
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    uv("build", "--wheel", "--out-dir", folder, ROOT, cwd=folder)
+    [wheel] = folder.glob("*.whl")
+    return wheel
 
-    command = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin") / "scalewright"
+
+def install(package, pins, folder, python=sys.executable):
+    uv("venv", "--python", python, "env", cwd=folder)
+    constraint = ROOT / "requirements" / f"{pins}.txt"
+    uv("pip", "install", "--python", "env", "--constraint", constraint, package, cwd=folder)
+    return folder / "env" / ("Scripts" if os.name == "nt" else "bin") / "scalewright"
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_installed_command_runs_the_demo(repository, wheel, tmp_path, source):
+    package = wheel if source == "wheel" else f"scalewright @ git+{repository.as_uri()}"
+    command = install(package, "base", tmp_path)
     summary = json.loads(run(command, "demo", "--json", cwd=tmp_path))
     assert summary["buildings"] > 1000
     assert all((tmp_path / file).exists() for file in summary["files"])
+
+
+def test_the_servers_commands_name_the_missing_extra(wheel, tmp_path):
+    command = install(wheel, "base", tmp_path)
+    for arguments in ("up", "serve catalogue", "worker", "migrate", "keys list"):
+        done = subprocess.run([command, *arguments.split()], capture_output=True, check=False)
+        assert done.returncode == 2
+        assert b'pip install "scalewright[server]"' in done.stderr
+
+
+@pytest.fixture
+def open_folder():
+    """Unlike tmp_path, one that another user can enter."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
+def python_for_all(folder):
+    """Root's own Python may lie where nobody else can run it."""
+    base = Path(sys.base_prefix)
+    if all(above.stat().st_mode & stat.S_IXOTH for above in (base, *base.parents)):
+        return sys.executable
+    unused = shutil.ignore_patterns("site-packages", "test", "*.a", "*.opt-?.pyc")
+    shutil.copytree(base, folder / "python", symlinks=True, ignore=unused)
+    return folder / "python" / "bin" / "python3"
+
+
+def test_an_ordinary_user_runs_the_installed_platform(wheel, open_folder):
+    python = python_for_all(open_folder)
+    command = [install(f"scalewright[server] @ {wheel.as_uri()}", "server", open_folder, python)]
+    home = open_folder / "user"
+    home.mkdir()
+    # Compiling the engine again would take most of a minute, and show nothing new.
+    compiled = Path(os.environ.get("SCALEWRIGHT_CACHE") or user_cache_dir("scalewright"))
+    for folder in compiled.glob("numba-*"):
+        shutil.copytree(folder, home / "cache" / folder.name)
+    environment = {"HOME": str(home), "SCALEWRIGHT_HOME": str(home / "data")}
+    environment["SCALEWRIGHT_CACHE"] = str(home / "cache")
+    if os.geteuid() == 0:
+        run("chown", "-R", "nobody", home, cwd=home)
+        command = ["setpriv", "--reuid=nobody", "--regid=65534", "--clear-groups", *command]
+        environment["LD_LIBRARY_PATH"] = str(open_folder / "python" / "lib")
+
+    with Stack(environment, workers=1, command=command) as stack:
+        processes = family(stack.pid)
+        assert all(process.uids().effective != 0 for process in processes)
+        assert "postgres" in {process.name() for process in processes}
+        assert stack.get("/collections").status_code == 200
+    assert not any(map(is_alive, processes))

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 SERVER_MODULES = ("aiohttp", "alembic", "bentoml", "celery", "psycopg", "rattler")
-QUEUES = ("cpu", "gpu")
 
 Host = Annotated[str, Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 is everywhere.")]
 Port = Annotated[int, Option(min=1, max=65535, metavar="N", help="The port to listen on.")]
@@ -76,19 +75,16 @@ def serve(
 def worker(
     queues: Annotated[
         str, Option(metavar="NAMES", help="The queues to take tasks from.")
-    ] = ",".join(QUEUES),
+    ] = "cpu,gpu",
     concurrency: Concurrency = None,
     home: HomeFolder = None,
 ) -> None:
     """Run a worker alone."""
     _require_server_extra()
-    names = queues.replace(",", " ").split()
-    if not names or not set(names) <= set(QUEUES):
-        raise InputError(f"--queues {queues} is not a list of queues: {', '.join(QUEUES)}.")
     _find_servers(home)
     from scalewright_workers.worker import run
 
-    run(names, concurrency)
+    run(queues.replace(",", " ").split(), concurrency)
 
 
 @app.command()

@@ -52,8 +52,12 @@ class Process:
         assert self._child, f"{self.name} has not been started"
         return self._child.pid
 
+    @property
+    def exit_status(self) -> int | None:
+        return self._child.poll() if self._child else None
+
     def is_running(self) -> bool:
-        return self._child is not None and self._child.poll() is None
+        return self._child is not None and self.exit_status is None
 
     def is_ready(self) -> bool:
         return True
@@ -65,7 +69,8 @@ class Process:
     def wait_until_ready(self, seconds: float = 600) -> None:
         deadline = time.monotonic() + seconds
         while not self.is_ready():
-            if not self.is_running():
+            # A part whose job is to finish may have just done so.
+            if not self.is_running() and not self.is_ready():
                 raise self._failure("stopped while starting")
             if time.monotonic() > deadline:
                 raise self._failure(f"was not ready within {seconds:.0f} s")

@@ -66,7 +66,7 @@ def _install(prefix: Path) -> str | None:
                 asyncio.run(_download(prefix))
                 complete.touch()
     except Exception as error:  # Rattler's errors have no common base.
-        return str(error).strip() or type(error).__name__
+        return str(error).rpartition("Caused by:")[2].strip() or type(error).__name__
     finally:
         os.umask(umask)
     return None
