@@ -31,6 +31,8 @@ def save_geojson(rows, path, **members):
 def save_parquet(columns, path, crs=None, **options):
     described = {"geometry": {"encoding": "WKB", "crs": crs}}
     geo = {"version": "1.0.0", "primary_column": "geometry", "columns": described}
-    table = pa.table(columns).replace_schema_metadata({"geo": json.dumps(geo)})
-    pq.write_table(table, path, **options)
+    table = pa.table(columns)
+    with pq.ParquetWriter(path, table.schema, **options) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({"geo": json.dumps(geo)})
     return path

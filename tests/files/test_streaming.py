@@ -29,6 +29,7 @@ from scalewright.files import (
     write_result_tables,
     write_stream,
 )
+from scalewright.generalisation.attributes import merged, rule_columns
 from tests.files.saving import SAMPLE, SUFFIXES, save, save_geojson, save_parquet
 
 WRITABLE = [".gpkg", ".parquet", ".fgb", ".geojson"]
@@ -211,6 +212,15 @@ def test_the_caller_s_own_errors_are_not_blamed_on_the_file(houses, tmp_path):
     with pytest.raises(OSError, match="mine"), open_layer(path, None) as stream:
         raise OSError("mine")
     assert list(stream) == []
+
+
+def test_dates_stay_dates_through_a_merging_rule(houses, tmp_path):
+    days = [datetime.date(2020, 1, 2), None, datetime.date(1999, 1, 1)]
+    write_layer(houses.assign(built=days), tmp_path / "a.gpkg", layer="a")
+    read = read_buildings(tmp_path / "a.gpkg")
+    [(rule, values)] = rule_columns(read, {"built": "min"}).values()
+    earliest = merged(rule, values, np.arange(3), np.zeros(3, int), np.ones(3))
+    assert plain(earliest.to_frame()).to_pylist() == [{"built": days[2]}]
 
 
 def test_plain_types_depend_on_the_schema_alone():

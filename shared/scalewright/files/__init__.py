@@ -3,6 +3,7 @@
 from scalewright.files.attributes import frame_of, plain
 from scalewright.files.destination import check_destination
 from scalewright.files.formats import is_osm
+from scalewright.files.isolation import seal
 from scalewright.files.layer_stream import Batch, LayerStream
 from scalewright.files.layers import Role
 from scalewright.files.reading import open_layer, read_buildings, read_layer, read_roads
@@ -34,6 +35,7 @@ __all__ = [
     "read_result",
     "read_roads",
     "result_paths",
+    "seal",
     "stream_of",
     "write_layer",
     "write_result",

@@ -8,10 +8,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyogrio
-from pyproj import CRS
 
+from scalewright.errors import InputError
+from scalewright.files.crs_text import parse_crs
 from scalewright.files.formats import GEOJSON, SHAPEFILE, format_by_name, gdal_name
 from scalewright.files.gdal_library import take_failure
+from scalewright.files.geojson_text import count_features
+from scalewright.files.isolation import isolated
 from scalewright.files.source import Source
 from scalewright.files.timestamps import TimeColumn
 
@@ -21,7 +24,11 @@ _OSM_BREAKS_OFF = "An error occurred during the parsing"
 @contextmanager
 def open_with_gdal(path: Path, layer: str, batch_size: int) -> Iterator[Source]:
     """The layer, with its feature ids as the first column if they are the data's own."""
-    options: dict[str, Any] = {"layer": layer, "return_fids": True, "datetime_as_string": True}
+    options: dict[str, Any] = {
+        "layer": layer or None,
+        "return_fids": True,
+        "datetime_as_string": True,
+    }
     is_geojson = format_by_name(path) is GEOJSON
     # Opening GeoJSON means parsing all of it, and the survey below counts it anyway.
     info = {} if is_geojson else pyogrio.read_info(gdal_name(path), layer=layer)
@@ -39,8 +46,10 @@ def open_with_gdal(path: Path, layer: str, batch_size: int) -> Iterator[Source]:
         fid_name = info.get("fid_column", "")
         if times or is_geojson:
             count, has_own_fids = _survey(path, times, options)
-            # GeoJSON's whole-number ids arrive as feature ids without a column name.
-            fid_name = fid_name or ("id" if is_geojson and has_own_fids else "")
+            if is_geojson:
+                _refuse_skipped_features(path, count)
+                # Its whole-number ids arrive as feature ids without a column name.
+                fid_name = "id" if has_own_fids else ""
         keeps_fid = bool(fid_name) and fid_name not in fields
 
         def typed(table: pa.Table) -> pa.Table:
@@ -52,7 +61,7 @@ def open_with_gdal(path: Path, layer: str, batch_size: int) -> Iterator[Source]:
             table = pa.table([fids, *columns, wkb], [fid_name, *fields, "wkb"])
             return table if keeps_fid else table.remove_column(0)
 
-        crs = CRS(meta["crs"]) if meta["crs"] else None
+        crs = parse_crs(meta["crs"], f"The CRS of {path}") if meta["crs"] else None
         yield Source(map(typed, tables), crs, count, keeps_fid)
 
 
@@ -71,7 +80,8 @@ def _to_the_end(reader: pa.RecordBatchReader, count: int | None) -> Iterator[pa.
     rows, failure = 0, ""
     while True:
         take_failure()
-        batch = next(reader, None)
+        with isolated():  # in GeoJSON, each geometry may link to a CRS of its own
+            batch = next(reader, None)
         failure = take_failure() or failure
         if _OSM_BREAKS_OFF in failure:
             raise ValueError(failure)
@@ -81,6 +91,15 @@ def _to_the_end(reader: pa.RecordBatchReader, count: int | None) -> Iterator[pa.
         yield pa.table(batch)
     if failure and rows < (count or 0):
         raise ValueError(f"it breaks off after {rows:,} of {count:,} rows ({failure})")
+
+
+def _refuse_skipped_features(path: Path, rows: int) -> None:
+    features = count_features(path)
+    if features > rows:
+        raise InputError(
+            f'{features - rows:,} of the {features:,} features in {path} lack "type": "Feature", '
+            "and would be lost. Add it, spelt exactly so."
+        )
 
 
 def _survey(path: Path, times: dict[str, TimeColumn], options: dict[str, Any]) -> tuple[int, bool]:

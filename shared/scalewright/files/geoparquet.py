@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import shapely
 from pydantic import BaseModel, ValidationError
-from pyproj import CRS
 
 from scalewright.errors import in_plain_words
+from scalewright.files.crs_text import parse_crs
 from scalewright.files.geometries import decode
+from scalewright.files.parquet_batches import bounded_batches, check_unpacked_size, open_parquet
 from scalewright.files.source import Source
 from scalewright.files.table_stream import GEOMETRY, TableStream
 
@@ -32,10 +33,14 @@ class _Geo(BaseModel):
     columns: dict[str, _Column]
 
 
+class _Pandas(BaseModel):
+    index_columns: list[Any] = []
+
+
 @contextmanager
-def open_geoparquet(path: Path, batch_size: int) -> Iterator[Source]:
-    # Unbuffered, Arrow would hold a whole row group, and that may be the whole file.
-    with pq.ParquetFile(path.absolute(), buffer_size=1 << 20, pre_buffer=False) as file:
+def open_geoparquet(path: Path, batch_size: int, max_gb: float) -> Iterator[Source]:
+    with open_parquet(path) as file:
+        check_unpacked_size(file, path, max_gb)
         geo = _geo_metadata(file)
         primary = geo.columns[geo.primary_column]
         names = [*_attribute_names(file.schema_arrow, geo), geo.primary_column]
@@ -50,9 +55,10 @@ def open_geoparquet(path: Path, batch_size: int) -> Iterator[Source]:
                 columns[name] = wkb if name == geo.primary_column else _as_wkt(wkb)
             return pa.table(columns)
 
-        batches = map(pa.table, file.iter_batches(batch_size, use_threads=False))
+        batches = map(pa.table, bounded_batches(file, path, batch_size, max_gb))
         tables = chain([pa.Table.from_batches([], file.schema_arrow)], batches)
-        crs = CRS.from_user_input(primary.crs) if primary.crs else None
+        text = json.dumps(primary.crs) if isinstance(primary.crs, dict) else primary.crs
+        crs = parse_crs(text, f"The CRS of {path}") if text else None
         yield Source(map(converted, tables), crs, file.metadata.num_rows)
 
 
@@ -94,7 +100,7 @@ def _geo_metadata(file: pq.ParquetFile) -> _Geo:
 
 def _attribute_names(schema: pa.Schema, geo: _Geo) -> list[str]:
     """A named pandas index comes first. An unnamed one and the bounding boxes are no data."""
-    index = (schema.pandas_metadata or {}).get("index_columns", [])
+    index = _Pandas.model_validate(schema.pandas_metadata or {}).index_columns
     covering = geo.columns[geo.primary_column].covering.get("bbox", {})
     left_out = {geo.primary_column, *covering.get("xmin", ())[:1]}
     names = [name for name in schema.names if name not in left_out]

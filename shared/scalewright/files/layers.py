@@ -8,7 +8,8 @@ from typing import Literal
 import pyogrio
 
 from scalewright.errors import InputError
-from scalewright.files.formats import GEOPARQUET, OSM, gdal_name, input_format
+from scalewright.files.formats import GEOJSON, GEOPARQUET, OSM, gdal_name
+from scalewright.files.screening import screened_format
 
 Role = Literal["buildings", "roads", "barrier"]
 
@@ -23,11 +24,13 @@ class Layer:
     geometry_type: str
 
 
-def list_layers(path: Path) -> list[Layer]:
+def list_layers(path: Path, *, needs_names: bool) -> list[Layer]:
     """The layers that have geometry."""
-    file_format = input_format(path)
+    file_format = screened_format(path)
     if file_format is GEOPARQUET:
         return [Layer(path, path.stem, "Unknown")]
+    if file_format is GEOJSON and not needs_names:  # which would take a pass over the whole file
+        return [Layer(path, "", "Unknown")]
     if file_format is OSM:
         return [Layer(path, "buildings", "MultiPolygon"), Layer(path, "roads", "LineString")]
     return [Layer(path, name, kind) for name, kind in pyogrio.list_layers(gdal_name(path)) if kind]

@@ -17,11 +17,13 @@ from pyproj.exceptions import CRSError
 from scalewright.errors import InputError
 from scalewright.files.archives import MAX_UNPACKED_GB, unpacked
 from scalewright.files.attributes import frame_of, unused_name
+from scalewright.files.crs_text import parse_crs
 from scalewright.files.damage import explaining_damage
 from scalewright.files.formats import GEOJSON, GEOPARQUET, OSM, ZIP, format_by_name, input_format
 from scalewright.files.gdal_source import open_with_gdal
 from scalewright.files.geometries import Geometries
 from scalewright.files.geoparquet import open_geoparquet
+from scalewright.files.isolation import isolated
 from scalewright.files.layer_stream import Batch, LayerStream, batches_of
 from scalewright.files.layers import Layer, Role, choose_layer, list_layers, role_of
 from scalewright.files.osm import open_osm
@@ -51,16 +53,22 @@ def open_layer(
     `role` picks the layer where none is named; if None, it follows from the geometry. `crs` is
     for a file that declares none. From OpenStreetMap, `tags` and those that the `specification`
     names are read besides the usual ones. `id_column` decides whether a GeoPackage's `fid` is kept.
+    `max_unpacked_gb` bounds a zip archive or GeoParquet, and `max_vertices` each feature.
     """
     path = Path(path)
     assumed_crs = None if crs is None else _parse_crs(crs)
     with ExitStack() as stack:
-        with explaining_damage(path):
+        with explaining_damage(path), isolated():
             is_zip = input_format(path) is ZIP
             data_sets = stack.enter_context(unpacked(path, max_unpacked_gb)) if is_zip else [path]
-            layers = [found for data_set in data_sets for found in list_layers(data_set)]
+            needs_names = is_zip or bool(layer)
+            layers = [
+                one for file in data_sets for one in list_layers(file, needs_names=needs_names)
+            ]
             chosen = choose_layer(layers, layer, role, path)
-            source = stack.enter_context(_open(chosen, specification, tags, batch_size))
+            source = stack.enter_context(
+                _open(chosen, specification, tags, batch_size, max_unpacked_gb)
+            )
         batches = stack.enter_context(closing(batches_of(source, path, id_column, max_vertices)))
         ahead = deque([next(batches)])
         stack.callback(ahead.clear)
@@ -111,11 +119,15 @@ read_roads = partial(read_layer, role="roads")
 
 
 def _open(
-    layer: Layer, specification: Specification | None, tags: Sequence[str], batch_size: int
+    layer: Layer,
+    specification: Specification | None,
+    tags: Sequence[str],
+    batch_size: int,
+    max_gb: float,
 ) -> AbstractContextManager[Source]:
     file_format = format_by_name(layer.path)
     if file_format is GEOPARQUET:
-        return open_geoparquet(layer.path, batch_size)
+        return open_geoparquet(layer.path, batch_size, max_gb)
     if file_format is OSM:
         specification = specification or Specification.default()
         return open_osm(layer.path, layer.name, specification, tags, batch_size)
@@ -124,7 +136,7 @@ def _open(
 
 def _parse_crs(crs: str | CRS) -> CRS:
     try:
-        return CRS.from_user_input(crs)
+        return parse_crs(crs, repr(crs)) if isinstance(crs, str) else CRS.from_user_input(crs)
     except CRSError:
         raise InputError(f"{crs!r} is not a known CRS. Give --crs like EPSG:25832.") from None
 

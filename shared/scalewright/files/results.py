@@ -19,10 +19,11 @@ from scalewright.files.formats import (
     GEOPARQUET,
     format_by_name,
     gdal_name,
-    input_format,
     output_format,
 )
+from scalewright.files.isolation import isolated
 from scalewright.files.reading import read_layer
+from scalewright.files.screening import screened_format
 from scalewright.files.styles import layer_styles
 from scalewright.files.table_stream import TableStream, stream_of
 from scalewright.files.writing import check_crs_fits, write_table
@@ -101,7 +102,7 @@ def write_result_tables(
 def read_result(path: str | Path) -> Result:
     """Open what `write_result` stored."""
     path = Path(path)
-    with explaining_damage(path):
+    with explaining_damage(path), isolated():
         metadata = _read_metadata(path)
         version = metadata.get("scalewright_format")
         if version is None:
@@ -131,7 +132,7 @@ def _add_styles(path: Path) -> None:
 
 
 def _read_metadata(path: Path) -> dict[str, str]:
-    file_format = input_format(path)
+    file_format = screened_format(path)
     if file_format is GEOPARQUET:
         return pd.read_parquet(path.absolute(), columns=[]).attrs
     metadata = pyogrio.read_info(gdal_name(path), layer=0)["layer_metadata"] or {}
@@ -141,7 +142,7 @@ def _read_metadata(path: Path) -> dict[str, str]:
 
 
 def _read_table(name: str, path: Path) -> pd.DataFrame:
-    if input_format(path) is GEOPARQUET:
+    if screened_format(path) is GEOPARQUET:
         if name == "lineage":
             return frame_of(plain(pq.read_table(path.absolute())))
         return read_layer(path, "buildings")
