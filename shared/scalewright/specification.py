@@ -82,7 +82,7 @@ class Specification(_Section):
     roads: Roads
 
     @classmethod
-    def default(cls, **sections: Any) -> Self:
+    def default(cls, /, **sections: Any) -> Self:
         """The default specification, with any settings of the given sections replaced.
 
         >>> Specification.default(legibility={"min_wall": 0.3}).legibility.min_wall
