@@ -10,15 +10,12 @@ from scalewright.parameters import GeneraliseParameters
 _HELP = {name: field.description for name, field in GeneraliseParameters.model_fields.items()}
 
 Scale = Annotated[str, Option("--scale", metavar="SCALE", help=_HELP["scale"])]
+OptionalScale = Annotated[str | None, Option("--scale", metavar="SCALE", help=_HELP["scale"])]
 Operators = Annotated[str | None, Option(metavar="NAMES", help=_HELP["operators"])]
 IdColumn = Annotated[str | None, Option(metavar="NAME", help=_HELP["id_column"])]
 
-Buildings = Annotated[
-    Path,
-    Argument(
-        help="The buildings: .gpkg, .shp, .zip, .geojson, .fgb, .parquet, .gdb or .osm.pbf.",
-    ),
-]
+INPUT_FORMATS = ".gpkg, .shp, .zip, .geojson, .fgb, .parquet, .gdb or .osm.pbf"
+Buildings = Annotated[Path, Argument(help=f"The buildings: {INPUT_FORMATS}.")]
 Roads = Annotated[
     Path | None,
     Option(metavar="FILE", help="Road centre lines. An .osm.pbf of buildings brings its own."),
@@ -54,6 +51,7 @@ Picture = Annotated[
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files that exist.")]
 Json = Annotated[bool, Option("--json", help="Print the summary as JSON.")]
+Wait = Annotated[bool, Option("--wait", help="Wait for the job. The status is 2 if it fails.")]
 Workers = Annotated[
     int | None, Option(min=1, metavar="N", help="How many cores to use. By default all.")
 ]

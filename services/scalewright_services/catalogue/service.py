@@ -2,9 +2,22 @@
 
 from fastapi import APIRouter
 
+from scalewright_services.catalogue import (
+    collections,
+    datasets,
+    downloads,
+    items,
+    jobs,
+    processes,
+    root,
+    tiles,
+    uploads,
+)
 from scalewright_services.common.building import service
 
 router = APIRouter()
+for part in (root, processes, jobs, uploads, datasets, downloads, collections, items, tiles):
+    router.include_router(part.router)
 
 
 @service("catalogue", router)

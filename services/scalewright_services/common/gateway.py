@@ -15,7 +15,7 @@ from scalewright_workers import logs
 _SANE_ID = re.compile(r"[\w.:=-]{1,100}", re.ASCII)
 _PROBES = ("/livez", "/readyz", "/metrics")
 
-log = logging.getLogger("scalewright.requests")
+log = logging.getLogger(__name__)
 
 
 class Gateway:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.responses import PlainTextResponse
 
-from scalewright_db import migrating
+from scalewright_db import migrating, tasks
 from scalewright_services.common.database import promptly
 from scalewright_services.common.metrics import BACKLOG
 from scalewright_services.common.problems import UnavailableError
@@ -39,8 +39,6 @@ async def ready(request: Request) -> Health:
 @router.get("/metrics", response_class=PlainTextResponse)
 async def metrics() -> Response:
     """For Prometheus."""
-    from scalewright_db import tasks
-
     # An outage is when the other metrics matter most.
     backlog: dict[str, int] = {}
     with suppress(UnavailableError, SQLAlchemyError):

@@ -1,7 +1,6 @@
 """What one request may ask for. docs/rest.md lists these for users."""
 
 JSON_BYTES = 32_000_000
-JSON_DEPTH = 32
 SILENT_SECONDS = 60  # in the middle of a body
 
 # More than this is not answered at once.
@@ -10,7 +9,6 @@ IMMEDIATE_VERTICES = 50_000
 IMMEDIATE_CROSSINGS = 20_000
 
 BARRIERS = 20
-INLINE_COLUMNS = 500
 PAGE_FEATURES = 10_000
 PAGE_ENTRIES = 1_000
 TILE_FEATURES = 6_000

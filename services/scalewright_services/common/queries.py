@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Query, Request
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.params import ParamTypes
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from scalewright_services.common import limits
 from scalewright_services.common.problems import MalformedError
@@ -17,6 +17,7 @@ def page_size(most: int) -> AfterValidator:
     return AfterValidator(lambda limit: min(limit, most))
 
 
+Word = Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,255}$")]
 Limit = Annotated[
     int,
     Query(ge=1, description=f"The size of a page, up to {limits.PAGE_ENTRIES:,}."),
@@ -55,9 +56,8 @@ async def refuse_unknown_parameters(request: Request) -> None:
     declared = get_flat_params(request.scope["route"].dependant)
     known = [it.alias for it in declared if getattr(it.field_info, "in_", None) is ParamTypes.query]
     if unknown := given.difference(known):
-        raise MalformedError(
-            f"There is no parameter {min(unknown)!r}. This path takes: {', '.join(known) or 'none'}."
-        )
+        choices = ", ".join(known) or "none"
+        raise MalformedError(f"There is no parameter {min(unknown)!r}. This path takes: {choices}.")
 
 
 def _zoned(time: datetime | None) -> datetime | None:

@@ -1,5 +1,6 @@
-"""A client of the platform's REST API."""
+"""A client of the platform's REST API. Geo libraries are imported only where they are used."""
 
+from scalewright.client.client import Client, JobError
 from scalewright.client.credentials import local_credentials_path
 
-__all__ = ["local_credentials_path"]
+__all__ = ["Client", "JobError", "local_credentials_path"]

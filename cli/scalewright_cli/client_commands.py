@@ -1,0 +1,176 @@
+"""The commands that call a platform. Each imports its work when run, so that help is instant."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from scalewright.errors import InputError
+from scalewright_cli import options
+
+_WHERE = (
+    "It calls the platform that `scalewright up` runs here, or that of SCALEWRIGHT_URL with the "
+    "key in SCALEWRIGHT_API_KEY."
+)
+
+app = typer.Typer()
+
+
+@app.command("import", epilog=_WHERE)
+def import_file(
+    file: Annotated[Path, Argument(help=f"The data: {options.INPUT_FORMATS}.")],
+    name: Annotated[
+        str | None,
+        Option("--name", metavar="NAME", help="By default the file's. Again, it is a new edition."),
+    ] = None,
+    role: Annotated[
+        Literal["buildings", "roads", "barrier"] | None,
+        Option(help="By default buildings or roads, from the geometry."),
+    ] = None,
+    roads: Annotated[
+        str | None,
+        Option(metavar="FILE|DATASET", help="These buildings' roads. An .osm.pbf has its own."),
+    ] = None,
+    layer: Annotated[str | None, Option(metavar="NAME", help="The layer to import.")] = None,
+    roads_layer: options.RoadsLayer = None,
+    crs: options.Crs = None,
+    id_column: options.IdColumn = None,
+    spec: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Keep the OpenStreetMap tags that this specification uses."),
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Store a file on the platform as a data set."""
+    from scalewright_cli import client_reports, client_work
+
+    dataset = client_work.import_file(
+        file,
+        name=name,
+        role=role,
+        roads=roads,
+        layer=layer,
+        roads_layer=roads_layer,
+        crs=crs,
+        id_column=id_column,
+        spec=spec,
+    )
+    client_reports.show_dataset(dataset, as_json=as_json)
+
+
+@app.command(epilog=_WHERE)
+def submit(
+    buildings: Annotated[str, Argument(help="A data set's name or id.")],
+    scale: options.OptionalScale = None,
+    roads: Annotated[
+        str | None, Option(metavar="DATASET", help="By default those imported with the buildings.")
+    ] = None,
+    barrier: Annotated[
+        list[str] | None,
+        Option(metavar="DATASET=WIDTH_MM", help="Railways, rivers or the like. Repeatable."),
+    ] = None,
+    spec: options.Spec = None,
+    operators: options.Operators = None,
+    update: Annotated[
+        str | None,
+        Option(metavar="JOB", help="Redo only what has changed since this job, with its options."),
+    ] = None,
+    idempotency_key: Annotated[
+        str | None, Option(metavar="KEY", help="Submitted again with this key, it is the same job.")
+    ] = None,
+    wait: options.Wait = False,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Wait, and download the map to this file.")
+    ] = None,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
+) -> None:
+    """Generalise a stored data set as a job."""
+    if not (scale or update):
+        raise InputError("Give the map's scale, such as --scale 25000.")
+    from scalewright.client import Client
+    from scalewright_cli import client_reports, client_work
+
+    if out:
+        client_work.check_map_destination(out, overwrite=overwrite)
+    with Client() as client:
+        job = client.submit(
+            buildings,
+            scale=scale,
+            roads=roads,
+            barriers=list(map(client_work.barrier_of, barrier)) if barrier else None,
+            specification=client_work.specification_in(spec),
+            operators=operators,
+            update=update,
+            idempotency_key=idempotency_key,
+        )
+        if wait or out:
+            job = client_work.wait(client, job)
+        files = client.export(job, out, overwrite=overwrite) if out else []
+    client_reports.show_job(job, files, as_json=as_json)
+
+
+@app.command(epilog=_WHERE)
+def jobs(
+    job: Annotated[str | None, Argument(help="A job's id.")] = None,
+    wait: options.Wait = False,
+    cancel: Annotated[bool, Option("--cancel", help="Stop it, unless it has finished.")] = False,
+    delete: Annotated[bool, Option("--delete", help="Stop it, or delete its result.")] = False,
+    limit: Annotated[int, Option(min=1, metavar="N", help="How many jobs to list.")] = 50,
+    as_json: options.Json = False,
+) -> None:
+    """List jobs, or show, wait for, cancel or delete one."""
+    if wait + cancel + delete > bool(job):
+        raise InputError("Give a job's id, and one of --wait, --cancel and --delete.")
+    from itertools import islice
+
+    from scalewright.client import Client
+    from scalewright_cli import client_reports, client_work
+
+    with Client() as client:
+        if not job:
+            return client_reports.list_jobs(list(islice(client.jobs(), limit)), as_json=as_json)
+        act = client.cancel if cancel else client.delete_job if delete else client.job
+        found = client_work.wait(client, act(job)) if wait else act(job)
+    return client_reports.show_job(found, as_json=as_json)
+
+
+@app.command(epilog=_WHERE)
+def datasets(
+    dataset: Annotated[
+        str | None, Argument(help="An id, or a name for its latest edition.")
+    ] = None,
+    delete: Annotated[bool, Option("--delete", help="Delete that edition.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """List data sets, or show or delete one."""
+    if delete and not dataset:
+        raise InputError("Give the name or id of the data set to delete.")
+    from scalewright.client import Client
+    from scalewright_cli import client_reports
+
+    with Client() as client:
+        if not dataset:
+            return client_reports.list_datasets(list(client.datasets()), as_json=as_json)
+        found = client.dataset(dataset)
+        if delete:
+            client.delete_dataset(found)
+    return client_reports.show_dataset(found, "Deleted " if delete else "", as_json=as_json)
+
+
+@app.command(epilog=_WHERE)
+def export(
+    source: Annotated[str, Argument(metavar="JOB|DATASET", help="An id, or a data set's name.")],
+    out: options.ResultFile,
+    changes: Annotated[bool, Option("--changes", help="Only what an update changed.")] = False,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
+) -> None:
+    """Download a job's map, or a data set."""
+    from scalewright.client import Client
+    from scalewright_cli import reports
+
+    with Client() as client:
+        files = client.export(source, out, changes=changes, overwrite=overwrite)
+    reports.show({"notes": [], "files": list(map(str, files))}, lambda _: iter(()), as_json=as_json)

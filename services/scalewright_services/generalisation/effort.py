@@ -1,0 +1,43 @@
+"""Whether features are so few and so simple that the answer will come at once."""
+
+from collections.abc import Sequence
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from scalewright.geometry.flat import Geometries
+from scalewright_services.common import limits
+
+# An edge meets its neighbours, and those of any building or road that it touches.
+_USUAL_MEETINGS = 8
+_EDGES_AT_ONCE = 100
+
+
+def is_slight(buildings: gpd.GeoDataFrame, lines: Sequence[gpd.GeoDataFrame]) -> bool:
+    if len(buildings) > limits.IMMEDIATE_BUILDINGS:
+        return False
+    layers = [frame.geometry.to_numpy() for frame in (buildings, *lines)]
+    vertices = sum(len(it) + shapely.get_num_coordinates(it).sum() for it in layers)
+    if vertices > limits.IMMEDIATE_VERTICES:
+        return False
+    return not any(map(_is_tangled, (layers[0], np.concatenate([layers[0][:0], *layers[1:]]))))
+
+
+def _is_tangled(geometries: Geometries) -> bool:
+    """A few edges that all cross or overlap cost as much as a great many that do not."""
+    points, owners = shapely.get_coordinates(geometries, return_index=True)
+    is_edge = owners[1:] == owners[:-1]
+    starts, ends = points[:-1][is_edge], points[1:][is_edge]
+    low, high = np.minimum(starts, ends), np.maximum(starts, ends)
+    most = limits.IMMEDIATE_CROSSINGS + _USUAL_MEETINGS * len(low)
+    # Pairs that overlap from west to east are quicker to count, and mostly few enough.
+    reached = np.searchsorted(np.sort(low[:, 0]), high[:, 0], side="right")
+    if reached.sum() - len(low) * (len(low) + 1) // 2 <= most:
+        return False
+    boxes = shapely.box(*low.T, *high.T)
+    tree, pairs = shapely.STRtree(boxes), 0.0
+    for first in range(0, len(boxes), _EDGES_AT_ONCE):
+        if (pairs := pairs + tree.query(boxes[first : first + _EDGES_AT_ONCE]).shape[1] / 2) > most:
+            return True
+    return False

@@ -1,0 +1,78 @@
+import json
+
+import pytest
+
+from scalewright.files import read_layer, read_result
+from scalewright_cli.client_reports import plain
+from tests.services.calling import assert_same_map
+
+
+@pytest.fixture
+def call(scalewright, stack, monkeypatch):
+    """Runs a command that must succeed, in a project of its own, and gives its output."""
+    monkeypatch.setenv("SCALEWRIGHT_URL", stack.url)
+    monkeypatch.setenv("SCALEWRIGHT_API_KEY", stack.new_key())
+
+    def run(line):
+        done = scalewright(*line.split())
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout) if "--json" in line else done.stdout
+
+    return run
+
+
+def test_the_platform_makes_the_commands_map_and_updates_it(call, scalewright, street, tmp_path):
+    roads = "--roads town.gpkg --roads-layer streets --id-column ref"
+    assert "town, edition 1: 8 buildings, with roads" in call(f"import town.gpkg {roads}")
+    call("import town.gpkg --layer rail --name [red]rail --role barrier")
+    job = call("submit town --scale 25k --barrier [red]rail=0.6 --out queued.gpkg --json")
+    call(f"generalise town.gpkg direct.gpkg --scale 25k --barrier town.gpkg:rail=0.6 {roads}")
+    assert_same_map(
+        *(read_result(tmp_path / f"{it}.gpkg").buildings for it in ("queued", "direct"))
+    )
+
+    street[1:].to_file(tmp_path / "town.fgb")
+    assert call("import town.fgb --id-column ref --json")["edition"] == 2
+    report = call(f"submit town --update {job['jobID']} --wait")
+    assert "7 footprints became" in report
+    assert "removed 1" in report
+    update = call("jobs --json")[0]["jobID"]
+    assert call(f"export {update} changes.gpkg --changes") == "Wrote changes.gpkg\n"
+    assert len(read_layer(tmp_path / "changes.gpkg", "buildings")) >= 1
+
+    refused = scalewright("jobs", update, "--cancel")
+    assert (refused.returncode, "has finished" in refused.stderr) == (2, True)
+    assert "dismissed" in call(f"jobs {update} --delete")
+    assert call("datasets town --delete").startswith("Deleted town, edition 2")
+    assert "[red]rail" in call("datasets")
+
+
+def test_a_failed_job_fails_the_command_and_leaves_nothing(call, scalewright, street):
+    roads = ("--roads", "town.gpkg", "--roads-layer", "streets")
+    failed = scalewright("import", "town.gpkg", "--id-column", "missing", *roads)
+    assert failed.returncode == 2
+    assert "no column 'missing'" in failed.stderr
+    assert call("datasets --json") == []
+    job = call("jobs --json")[0]["jobID"]
+    assert scalewright("jobs", job, "--wait").returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("submit town", "--scale"),
+        ("submit town --scale 25k", "no data set 'town'"),
+        ("submit town --scale 25k --barrier rail", "DATASET=WIDTH_MM"),
+        ("import absent.gpkg", "does not exist"),
+        ("export town out.gpkg", "no job or data set town"),
+        ("jobs --cancel", "Give a job's id"),
+    ],
+)
+def test_mistakes_are_explained(call, scalewright, line, words):
+    done = scalewright(*line.split())
+    assert (done.returncode, done.stdout) == (2, "")
+    assert words in done.stderr
+
+
+def test_a_servers_text_cannot_steer_the_terminal():
+    assert plain("Öd\x1b[2J\n") == r"Öd\x1b[2J\n"
