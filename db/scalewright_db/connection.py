@@ -3,6 +3,7 @@
 import os
 from enum import IntEnum
 from functools import cache
+from typing import Any
 
 import orjson
 import psycopg
@@ -14,7 +15,14 @@ from scalewright_db.settings import settings
 _KEEPALIVES = {"keepalives_idle": 20, "keepalives_interval": 10, "keepalives_count": 3}
 # Compiling a plan takes longer than running any of ours.
 _SESSION = {"jit": "off"} | {f"tcp_{name}": value for name, value in _KEEPALIVES.items()}
-_CONNECT_SECONDS = 5
+_PATIENCE_SECONDS = 5
+_CONNECTION: dict[str, Any] = {
+    "application_name": "scalewright",
+    "connect_timeout": _PATIENCE_SECONDS,
+    # The best plan depends on the boxes and arrays asked for, so none is prepared for reuse.
+    "prepare_threshold": None,
+}
+LOCK_NUMBERS = 2**31
 
 
 class Lock(IntEnum):
@@ -51,29 +59,26 @@ def is_outage(error: BaseException) -> bool:
 
 
 def _lock_key(lock: Lock, number: int) -> tuple[sa.ColumnElement[int], ...]:
-    return tuple(sa.literal(int(it), sa.Integer) for it in (lock, number % 2**31))
+    return tuple(sa.literal(int(it), sa.Integer) for it in (lock, number % LOCK_NUMBERS))
 
 
 @cache
 def _engine(url: str, _process: int) -> sa.Engine:
-    return sa.create_engine(
+    given = psycopg.conninfo.conninfo_to_dict(url.replace("postgresql+psycopg:", "postgresql:"))
+    made = sa.create_engine(
         "postgresql+psycopg://",
-        creator=lambda: _connect(url),
-        json_serializer=lambda value: orjson.dumps(value).decode(),
+        connect_args=_CONNECTION | _KEEPALIVES | given,
+        json_serializer=orjson.dumps,
         pool_pre_ping=True,
         pool_size=8,
         max_overflow=8,
-        pool_timeout=_CONNECT_SECONDS,
+        pool_timeout=_PATIENCE_SECONDS,
         hide_parameters=True,
     )
+    sa.event.listen(made, "connect", _set_up_session)
+    return made
 
 
-def _connect(url: str) -> psycopg.Connection:
-    given = psycopg.conninfo.conninfo_to_dict(url.replace("postgresql+psycopg:", "postgresql:"))
-    defaults = {"connect_timeout": _CONNECT_SECONDS, "application_name": "scalewright"}
-    conninfo = psycopg.conninfo.make_conninfo("", **defaults | _KEEPALIVES | given)
-    # The best plan depends on the boxes and arrays asked for, so none is prepared for reuse.
-    connection = psycopg.connect(conninfo, prepare_threshold=None)
+def _set_up_session(connection: psycopg.Connection, _record: object) -> None:
     connection.execute("; ".join(f"SET {name} = {value}" for name, value in _SESSION.items()))
     connection.commit()
-    return connection

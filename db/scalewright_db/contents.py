@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Self
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 Box = tuple[float, float, float, float]
@@ -15,6 +17,7 @@ class Field(BaseModel, frozen=True):
     name: str
     type: str
     zone: str | None = None
+    is_empty: bool = False  # so its type is a guess, which gives way to any other
 
     @classmethod
     def of(cls, field: pa.Field) -> Self:
@@ -40,14 +43,30 @@ class Contents(BaseModel, frozen=True):
     @classmethod
     def total(cls, shares: Sequence[Self]) -> Self:
         """The contents of several shares of one layer, with types wide enough for them all."""
-        schemas = [share.arrow_schema() for share in shares]
+        alike = zip(*(share.fields for share in shares), strict=True)
         return cls(
-            fields=tuple(map(Field.of, pa.unify_schemas(schemas, promote_options="permissive"))),
+            fields=tuple(map(_widest, alike)),
             count=sum(share.count for share in shares),
             extent=enclosing([share.extent for share in shares]),
             geometry_types=tuple(sorted({it for share in shares for it in share.geometry_types})),
             has_unlocated=any(share.has_unlocated for share in shares),
         )
+
+
+def _widest(fields: Sequence[Field]) -> Field:
+    known = [pa.schema([field.arrow()]) for field in set(fields) if not field.is_empty]
+    if not known:
+        return fields[0]
+    return Field.of(pa.unify_schemas(known, promote_options="permissive")[0])
+
+
+def extent_of(bounds: NDArray[np.float64]) -> Box | None:
+    """Of the features with these bounds, but for any whose bounds are not numbers."""
+    bounds = bounds[np.isfinite(bounds).all(axis=1)]
+    if not len(bounds):
+        return None
+    (west, south), (east, north) = bounds[:, :2].min(axis=0), bounds[:, 2:].max(axis=0)
+    return float(west), float(south), float(east), float(north)
 
 
 def enclosing(boxes: Sequence[Box | None]) -> Box | None:

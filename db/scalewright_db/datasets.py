@@ -10,9 +10,10 @@ from pydantic import BaseModel
 from sqlalchemy.dialects.postgresql import insert
 
 from scalewright.errors import NotFoundError, StateError
+from scalewright_db import own_tables
 from scalewright_db.connection import Lock, hold
 from scalewright_db.contents import Contents, Field
-from scalewright_db.tables import datasets, features, job_datasets
+from scalewright_db.tables import cells, datasets, features, job_datasets
 
 Role = Literal["buildings", "roads", "barrier"]
 
@@ -35,9 +36,7 @@ class Dataset(BaseModel, frozen=True):
 
 
 def table_of(dataset_id: UUID) -> sa.TableClause:
-    """The table of a data set's features."""
-    columns = (sa.column(column.name, column.type) for column in features.columns)
-    return sa.table(f"features_{dataset_id.hex}", *columns)
+    return own_tables.named(features, dataset_id.hex)
 
 
 def create(connection: sa.Connection, project_id: int, name: str, **values: Any) -> Dataset:
@@ -104,4 +103,5 @@ def delete(connection: sa.Connection, dataset: Dataset) -> None:
             f"{dataset.name!r} holds the roads of data set {other}. Delete that first."
         )
     connection.execute(datasets.delete().filter_by(id=dataset.id))
-    connection.execute(sa.text(f"DROP TABLE {table_of(dataset.id).name}"))
+    connection.execute(cells.delete().filter_by(dataset_id=dataset.id))
+    own_tables.drop(connection, table_of(dataset.id))

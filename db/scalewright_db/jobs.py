@@ -27,7 +27,6 @@ class Job:
     message: str
     progress: float  # from 0 to 1
     is_bad_input: bool  # whether it failed for a cause that the caller can remedy
-    state: dict[str, Any]
     outputs: dict[str, Any] | None
     request_digest: str
     request_id: str
@@ -42,9 +41,9 @@ _COLUMNS = [jobs.c[field.name] for field in fields(Job)]
 
 def create(connection: sa.Connection, **values: Any) -> Job | None:
     """The new job, or None if its project has used the idempotency key before."""
-    statement = insert(jobs).values(values).returning(*_COLUMNS)
     key = jobs.c["project_id", "idempotency_key"]
-    row = connection.execute(statement.on_conflict_do_nothing(index_elements=key)).first()
+    statement = insert(jobs).values(values).on_conflict_do_nothing(index_elements=key)
+    row = connection.execute(statement.returning(*_COLUMNS)).first()
     if row and count_active(connection, jobs.c.project_id == row.project_id) > MOST_ACTIVE:
         raise OverloadError(f"The project has {MOST_ACTIVE:,} unfinished jobs. Let some finish.")
     return Job(*row) if row else None
@@ -78,14 +77,14 @@ def resent(connection: sa.Connection, project_id: int, key: str, request_digest:
 def listed(
     connection: sa.Connection,
     project_id: int,
-    *,
+    *where: Any,
     statuses: Collection[str] = (),
     processes: Collection[str] = (),
     limit: int,
     offset: int = 0,
 ) -> list[Job]:
     """Newest first."""
-    query = sa.select(*_COLUMNS).where(jobs.c.project_id == project_id, jobs.c.is_listed)
+    query = sa.select(*_COLUMNS).where(jobs.c.project_id == project_id, jobs.c.is_listed, *where)
     for column, wanted in ((jobs.c.status, statuses), (jobs.c.process, processes)):
         if wanted:
             query = query.where(column.in_(wanted))

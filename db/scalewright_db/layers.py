@@ -22,7 +22,7 @@ class Layer:
     def has_geometry(self) -> bool:
         return self.name != "lineage"
 
-    def rows(self, near: Box | None = None) -> sa.Select[Any]:
+    def rows(self, near: Box | None = None) -> sa.Select:
         """Those whose bounds meet the box: part_id, row, id, geom and properties.
 
         They are indexed by part_id and row, and by id, which lineage and conflicts lack.
@@ -48,7 +48,7 @@ def of_dataset(dataset: Dataset) -> Layer:
 
 def of_result(connection: sa.Connection, job_id: UUID) -> dict[str, Layer]:
     """The layers of a job, if it has a finished result."""
-    query = sa.select(results.c.layers, datasets).join_from(results, datasets)
+    query = sa.select(results.c.layers, datasets).where(results.c.dataset_id == datasets.c.id)
     row = connection.execute(query.where(results.c.job_id == job_id)).first()
     if row is None or row.layers is None:
         return {}

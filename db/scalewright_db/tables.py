@@ -1,6 +1,10 @@
 """The tables. A change here needs a migration, which a test holds to.
 
 Geometry is kept exactly as it came, in its own CRS and without an SRID. The CRS is the owner's.
+
+`features`, `network_lines` and `street_blocks` stay empty. Each data set or network has tables
+that inherit from them, whose indexes are built in one sort after loading, and which leave nothing
+to vacuum when they are dropped.
 """
 
 from typing import Any
@@ -23,8 +27,10 @@ _ID = sa.Text(collation="C")
 _TIME = sa.DateTime(timezone=True)
 
 
-def _column(name: str, kind: Any, *rest: Any, **options: Any) -> sa.Column[Any]:
-    return sa.Column(name, kind, *rest, **{"nullable": False} | options)
+def _column(
+    name: str, kind: Any, *rest: Any, nullable: bool = False, **options: Any
+) -> sa.Column[Any]:
+    return sa.Column(name, kind, *rest, nullable=nullable, **options)
 
 
 def _geometry(name: str, *, nullable: bool) -> sa.Column[Any]:
@@ -80,7 +86,6 @@ jobs = sa.Table(
     _column("is_bad_input", sa.Boolean, server_default=sa.false()),
     _column("open_tasks", sa.Integer, server_default="0"),
     _column("stage_tasks", sa.Integer, server_default="0"),
-    _column("state", JSON, server_default="{}"),  # what one stage leaves for the next
     sa.Column("outputs", JSON),
     _reference("needs_job_id", "jobs.id", nullable=True, index=True),
     _column("is_listed", sa.Boolean),
@@ -139,8 +144,6 @@ job_datasets = sa.Table(
     _reference("dataset_id", "datasets.id", primary_key=True, index=True),
 )
 
-# Always empty. Each data set has a table that inherits from it, so that its indexes are built in
-# one sort after loading, and deleting it leaves nothing to vacuum.
 features = sa.Table(
     "features",
     metadata,
@@ -156,7 +159,7 @@ features = sa.Table(
 cells = sa.Table(
     "cells",
     metadata,
-    _owner("dataset_id", "datasets.id", primary_key=True),
+    _column("dataset_id", sa.Uuid, primary_key=True),  # written before the data set is recorded
     _column("cell", sa.BigInteger, primary_key=True),
     _column("count", sa.BigInteger),
     _column("digest", sa.BigInteger),
@@ -175,27 +178,22 @@ networks = sa.Table(
     sa.Column("extent", ARRAY(sa.Float)),
 )
 
-# Bulk rows have no foreign key, whose check would cost more than writing them.
 network_lines = sa.Table(
     "network_lines",
     metadata,
-    _column("network_id", sa.BigInteger, index=True),
     _column("digest", sa.BigInteger),
     _column("width_mm", sa.Float),
     _geometry("geom", nullable=False),
-    _spatial_index("geom"),
 )
 
 # A block that spans several tiles of the network has a row for its piece in each.
 street_blocks = sa.Table(
     "street_blocks",
     metadata,
-    _column("network_id", sa.BigInteger, primary_key=True),
-    _column("digest", sa.BigInteger, primary_key=True),
+    _column("digest", sa.BigInteger),
     _column("block", sa.BigInteger),
     _column("block_area", sa.Float),
     _geometry("geom", nullable=False),
-    _spatial_index("geom"),
 )
 
 model_versions = sa.Table(
@@ -227,7 +225,7 @@ results = sa.Table(
     "results",
     metadata,
     _owner("job_id", "jobs.id", primary_key=True),
-    _reference("dataset_id", "datasets.id", index=True),
+    _column("dataset_id", sa.Uuid),  # kept by job_datasets until the job is dismissed
     _reference("network_id", "networks.id", nullable=True, index=True),
     _reference("model_id", "model_versions.id", nullable=True),
     _column("scale", sa.Integer),
@@ -235,7 +233,6 @@ results = sa.Table(
     _column("specification", JSON),
     _column("software_version", sa.Text),
     sa.Column("layers", JSON),  # null until the job is done
-    sa.Column("summary", JSON),
 )
 
 # What one task drew. A part never changes, so an update shares those that it need not redo.
@@ -273,6 +270,6 @@ result_features = sa.Table(
     sa.Column("id", _ID),
     _geometry("geom", nullable=True),
     _column("properties", JSON),
-    sa.PrimaryKeyConstraint("layer", "part_id", "row"),
+    sa.PrimaryKeyConstraint("part_id", "layer", "row"),
     sa.Index(None, "part_id", "id", postgresql_where=sa.text("id IS NOT NULL")),
 )

@@ -49,9 +49,8 @@ def check(
         footprints, reasons = read_footprints(geometries, crs, pool)
     ids, id_notes = identify(buildings, footprints, id_column)
     # Another's map may have buildings too close across a road, so there is one block for all.
-    units = units_of(
-        footprints, np.zeros(len(footprints), np.int64), np.zeros(1), limits.gap, crs, scale
-    )
+    one_block = np.zeros(len(footprints), np.int64), np.zeros(len(footprints))
+    units = units_of(footprints, *one_block, limits.gap, crs, scale)
     listed = footprints.select(units.members)
     found, places = find_faults(
         flattened(listed.polygons), units.starts, units.frames, network, limits
@@ -78,5 +77,6 @@ def check(
         f"{count:,} rows could not be checked: {reason}."
         for reason, count in Counter(reasons.values()).items()
     ]
-    faults.attrs["notes"] = [*drawn.notes, *far_apart(footprints, network), *id_notes, *unchecked]
+    apart = far_apart(footprints.anchors, network.segments, crs)
+    faults.attrs["notes"] = [*drawn.notes, *apart, *id_notes, *unchecked]
     return faults

@@ -110,12 +110,13 @@ class _Cache(caching.FunctionCache):
 def _folder(module: str) -> Path:
     root = os.environ.get("SCALEWRIGHT_CACHE") or platformdirs.user_cache_dir("scalewright")
     checked = "-checked" if numba.config.BOUNDSCHECK else ""
-    return Path(root, f"numba-{numba.__version__}{checked}", _fingerprint(module))
+    return Path(root, f"numba-{numba.__version__}{checked}", source_digest(module))
 
 
 @cache
-def _fingerprint(module: str) -> str:
+def source_digest(module: str) -> str:
+    """A hash of the text of one of the library's modules, and of all those that it imports."""
     text = Path(__file__).parents[1].joinpath(*module.split(".")).with_suffix(".py").read_bytes()
     imported = re.findall(rb"^from (scalewright\.[\w.]+) import", text, re.MULTILINE)
-    below = "".join(_fingerprint(name.decode()) for name in imported)
+    below = "".join(source_digest(name.decode()) for name in imported)
     return hashlib.sha256(text + below.encode()).hexdigest()[:16]

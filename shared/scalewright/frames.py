@@ -7,6 +7,7 @@ from scalewright.compiling import kernel, leaf
 from scalewright.geometry.index import Index, insert, new_index, query
 from scalewright.geometry.outlines import bounds_of, new_outline
 from scalewright.geometry.vectors import (
+    Bounds,
     Floats,
     Indices,
     Outline,
@@ -71,14 +72,19 @@ def outlines_in_frame(
     return outlines, own_starts, index
 
 
+@leaf
+def road_range(frame: Record) -> Bounds:
+    """In the CRS, the bounds that a road must meet to affect the unit."""
+    margin = _ROAD_RANGE / (frame["a"] - norm(frame["b"]))
+    return around(
+        frame["origin"] - frame["half_size"], frame["origin"] + frame["half_size"], margin
+    )
+
+
 @kernel
 def roads_in_frame(frame: Record, network: Network, found: Indices) -> tuple[Outline, Floats]:
     """The segments around a unit and their clearances, in an order of their own."""
-    margin = _ROAD_RANGE / (frame["a"] - norm(frame["b"]))
-    bounds = around(
-        frame["origin"] - frame["half_size"], frame["origin"] + frame["half_size"], margin
-    )
-    count = query(network.segment_index, bounds, found)
+    count = query(network.segment_index, road_range(frame), found)
     keys = np.empty(count)
     for k in range(count):
         tail, head = network.segments[found[k], 0], network.segments[found[k], 1]

@@ -49,29 +49,58 @@ def identify(
 
     A row's own id is kept wherever it is present and unique.
     """
-    given = _given_ids(buildings, id_column)
-    needs_one = (given.isna() | given.duplicated(keep=False)).to_numpy()
+    given = given_ids(buildings, id_column)
+    needs_one = lacks_own(given)
     if not needs_one.any():
         return given, []
+    hashes = outline_hashes(buildings, footprints)[needs_one]
+    made = told_apart(buildings[needs_one], given[needs_one], hashes)
+    return distinct(as_text(given).mask(needs_one, made)), [made_ids_note(len(made))]
+
+
+def lacks_own(given: pd.Series) -> NDArray[np.bool_]:
+    return (given.isna() | given.duplicated(keep=False)).to_numpy()
+
+
+def as_text(given: pd.Series) -> pd.Series:
+    return given.convert_dtypes().astype("str").where(given.notna())
+
+
+def outline_hashes(buildings: gpd.GeoDataFrame, footprints: Footprints) -> NDArray[np.uint64]:
     hashes = np.zeros(len(buildings), np.uint64)
     np.add.at(hashes, footprints.rows, footprints.hashes)
     shapeless = buildings.geometry.to_numpy()[hashes == 0]
     hashes[hashes == 0] = pd.util.hash_array(shapely.to_wkb(shapeless, hex=True))
-    # Twins in geometry are told apart by their attributes.
-    is_twin = needs_one & is_repeated(hashes)
+    return hashes
+
+
+def made_ids(given: pd.Series, hashes: NDArray[np.uint64]) -> pd.Series:
+    """Each hash as an id, after the given one if there is any."""
+    return (as_text(given) + "#").fillna("") + hex_ids("s", hashes).set_axis(given.index)
+
+
+def told_apart(
+    buildings: gpd.GeoDataFrame, given: pd.Series, hashes: NDArray[np.uint64]
+) -> pd.Series:
+    """Made ids that are all different. Twins in geometry are told apart by their attributes."""
+    ids = made_ids(given, hashes)
+    if not (is_twin := ids.duplicated(keep=False).to_numpy()).any():
+        return ids
     attributes = buildings[is_twin].drop(columns=buildings.geometry.name).astype("str")
+    salts = np.zeros_like(hashes)
     if len(attributes.columns):
-        hashes[is_twin] += pd.util.hash_pandas_object(attributes, index=False).to_numpy()
-    text = given.convert_dtypes().astype("str").where(given.notna())
-    made = (text + "#").fillna("") + hex_ids("s", hashes)
-    note = (
-        f"{needs_one.sum():,} buildings have no id of their own, or share one, and were given "
+        salts[is_twin] = pd.util.hash_pandas_object(attributes, index=False).to_numpy()
+    return distinct(made_ids(given, hashes + salts))
+
+
+def made_ids_note(count: int) -> str:
+    return (
+        f"{count:,} buildings have no id of their own, or share one, and were given "
         "one made from their outline. Name a column of unique ids with --id-column."
     )
-    return distinct(text.mask(needs_one, made)), [note]
 
 
-def _given_ids(buildings: gpd.GeoDataFrame, id_column: str | None) -> pd.Series:
+def given_ids(buildings: gpd.GeoDataFrame, id_column: str | None) -> pd.Series:
     for name in (id_column,) if id_column else USUAL_ID_COLUMNS:
         if (column := find_column(buildings, name)) is not None:
             return buildings[column].reset_index(drop=True)

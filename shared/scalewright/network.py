@@ -12,7 +12,7 @@ from scalewright.footprints import Footprints
 from scalewright.geometry.flat import flattened, points_of
 from scalewright.geometry.index import Index, index_of, query
 from scalewright.geometry.outlines import approach_segment, bounds_of
-from scalewright.geometry.vectors import Floats, Indices, Outline
+from scalewright.geometry.vectors import Floats, Indices, Outline, Points
 from scalewright.ground import nominal_metres
 from scalewright.specification import Legibility
 
@@ -39,14 +39,16 @@ def network_of(barriers: DrawnBarriers, crs: CRS, rules: Legibility) -> Network:
     return Network(segments, clearances[line[1:][is_segment]], index)
 
 
-def far_apart(footprints: Footprints, network: Network) -> list[str]:
-    """A note if no road is anywhere near a building, as when one layer has the wrong CRS."""
-    if not (len(footprints) and len(network.segments)):
-        return []
-    margin = _NEAR_M / footprints.metres[0]
-    for axis in (np.real, np.imag):
-        buildings, roads = axis(footprints.anchors), axis(network.segments)
-        if max(roads.min() - buildings.max(), buildings.min() - roads.max()) > margin:
+def far_apart(buildings: Points, roads: Points, crs: CRS) -> list[str]:
+    """A note if no road is anywhere near a building, as when one layer has the wrong CRS.
+
+    Each is given as points, of which only the extent counts.
+    """
+    for axis in (np.real, np.imag) if len(buildings) and len(roads) else ():
+        these, those = axis(buildings), axis(roads)
+        if max(those.min() - these.max(), these.min() - those.max()) > _NEAR_M / nominal_metres(
+            crs
+        ):
             return ["No road lies near any building. Check that each layer has the right CRS."]
     return []
 

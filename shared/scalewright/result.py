@@ -1,5 +1,6 @@
 """A generalised map, with the account of what became of every source building."""
 
+import operator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,8 @@ import pandas as pd
 
 from scalewright.parameters import OPERATORS
 from scalewright.specification import Specification
+
+LAYERS = ("buildings", "lineage", "eliminated", "conflicts")
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,28 @@ class Result:
             "buildings": len(self.buildings),
             "built_up": int((self.buildings["kind"] == "built_up").sum()),
             "operators": {
-                operator: sum(int(count) for names, count in applied.items() if operator in names)
-                for operator in OPERATORS
-                if operator != "elimination"
+                name: sum(int(count) for names, count in applied.items() if name in names)
+                for name in OPERATORS
+                if name != "elimination"
             },
             "eliminated": _counts(self.eliminated["reason"]),
             "conflicts": _counts(self.conflicts["fault"]),
             "notes": list(self.notes),
         }
+
+
+def added_summaries(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    """The summary of two parts of one map.
+
+    >>> part = {"scale": 9, "conflicts": {"gap": 2}}
+    >>> added_summaries(part, part)
+    {'scale': 9, 'conflicts': {'gap': 4}}
+    """
+    total = first | second
+    for name in first.keys() & second.keys() - {"scale"}:
+        add = added_summaries if isinstance(first[name], dict) else operator.add
+        total[name] = add(first[name], second[name])
+    return total
 
 
 def _counts(values: pd.Series) -> dict[str, int]:

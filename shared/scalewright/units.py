@@ -13,6 +13,8 @@ from scalewright.geometry.vectors import Floats, Indices, Outline, Records
 from scalewright.ground import nominal_metres
 
 _SMALLEST_CELL_M = 25.0
+# The most by which a neighbour's margin is the wider, as the scale of the CRS varies.
+_MOST_STRETCH = 1.1
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,12 @@ def units_of(
     crs: CRS,
     scale: int,
 ) -> Units:
-    """Divide the blocks, so that units of one block are more than twice the radius apart."""
-    radius = radius_mm * scale / 1000
-    cell = max(2 * radius, _SMALLEST_CELL_M) / nominal_metres(crs)
-    members, starts = _units(footprints.bounds, radius / footprints.metres, blocks, cell)
+    """Divide the blocks, so that units of one block are more than twice the radius apart.
+
+    The block and its area are given for each footprint.
+    """
+    margins, cell = _margins_and_cell(footprints, radius_mm, crs, scale)
+    members, starts = _units(footprints.bounds, margins, blocks, cell)
     frames = frames_of(footprints.bounds[members], starts, crs, scale)
     order = np.lexsort(
         (np.add.reduceat(footprints.hashes[members], starts[:-1]), frames["origin"].real)
@@ -44,9 +48,21 @@ def units_of(
     sizes = np.diff(starts)[order]
     new_starts = np.concatenate([[0], np.cumsum(sizes)])
     positions = np.repeat(starts[order] - new_starts[:-1], sizes) + np.arange(len(members))
-    return Units(
-        members[positions], new_starts, frames[order], block_areas[blocks[members[starts[order]]]]
-    )
+    return Units(members[positions], new_starts, frames[order], block_areas[members[starts[order]]])
+
+
+def linking_distance(footprints: Footprints, radius_mm: float, crs: CRS, scale: int) -> Floats:
+    """For each footprint, how far off in the CRS another may be and yet be linked to it."""
+    margins, cell = _margins_and_cell(footprints, radius_mm, crs, scale)
+    return margins * (1 + _MOST_STRETCH) + cell
+
+
+def _margins_and_cell(
+    footprints: Footprints, radius_mm: float, crs: CRS, scale: int
+) -> tuple[Floats, float]:
+    """Footprints are linked if their bounds, with the margins, share a cell of this size."""
+    radius = radius_mm * scale / 1000
+    return radius / footprints.metres, max(2 * radius, _SMALLEST_CELL_M) / nominal_metres(crs)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """What each kind of job is given. It is stored with the job, with every name resolved to an id."""
 
+from collections.abc import Iterator
 from typing import ClassVar, Literal
 from uuid import UUID
 
@@ -8,6 +9,8 @@ from pydantic import BaseModel
 from scalewright.parameters import Operator
 from scalewright.specification import Specification
 from scalewright_db.datasets import Role
+
+Extension = Literal["gpkg", "parquet", "fgb", "geojson"]
 
 
 class _Model(BaseModel, frozen=True, extra="forbid"):
@@ -59,9 +62,12 @@ class GeneraliseInputs(_Model):
     specification: Specification
     previous: UUID | None = None  # the job whose result this one updates
 
-    def features(self) -> list[Features]:
-        roads = [] if self.roads is None or self.roads == "own" else [self.roads]
-        return [self.buildings, *roads, *(barrier.features for barrier in self.barriers)]
+    def features(self) -> Iterator[tuple[Role, Features]]:
+        yield "buildings", self.buildings
+        if isinstance(self.roads, UUID | ImportInputs):
+            yield "roads", self.roads
+        for barrier in self.barriers:
+            yield "barrier", barrier.features
 
 
 class ExportInputs(_Model):
@@ -69,7 +75,7 @@ class ExportInputs(_Model):
 
     owner: UUID  # a data set for "data", and otherwise a job
     subject: Literal["data", "map", "changes"]
-    extension: Literal["gpkg", "parquet", "fgb", "geojson"]
+    extension: Extension
 
 
 Inputs = ImportInputs | GeneraliseInputs | ExportInputs

@@ -49,13 +49,7 @@ def stream_of(table: pd.DataFrame) -> TableStream:
         return TableStream(attributes.schema, [attributes], None, ())
     attributes = plain(pd.DataFrame(table).drop(columns=table.active_geometry_name))
     geometries = table.geometry.to_numpy()
-    kinds = shapely.get_type_id(geometries)
-    is_unlocated = (kinds < 0) | shapely.is_empty(geometries)
-    types = {
-        _TYPE_NAMES[code // 2] + (" Z" if code % 2 else "")
-        for code in np.unique(kinds * 2 + shapely.has_z(geometries))
-        if code >= 0
-    }
+    is_unlocated = shapely.is_missing(geometries) | shapely.is_empty(geometries)
     bounds = [np.nan] if is_unlocated.all() else shapely.total_bounds(geometries).tolist()
 
     def batches() -> Iterator[pa.Table]:
@@ -69,7 +63,12 @@ def stream_of(table: pd.DataFrame) -> TableStream:
         attributes.schema.append(pa.field(GEOMETRY, pa.binary())),
         batches(),
         table.crs,
-        types,
+        geometry_types(geometries),
         bool(is_unlocated.any()),
         bounds if np.isfinite(bounds).all() else None,
     )
+
+
+def geometry_types(geometries: np.ndarray) -> tuple[str, ...]:
+    codes = np.unique(shapely.get_type_id(geometries) * 2 + shapely.has_z(geometries))
+    return tuple({_TYPE_NAMES[code // 2] + " Z" * (code % 2): 0 for code in codes[codes >= 0]})

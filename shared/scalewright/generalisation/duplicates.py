@@ -4,23 +4,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from scalewright.footprints import Footprints
+from scalewright.generalisation.siting import Sited
 from scalewright.geometry.vectors import Floats
 from scalewright.identity import is_repeated
 
 
 def without_duplicates(
-    footprints: Footprints, ids: pd.Series, importance: Floats, is_fixed: NDArray[np.bool_]
-) -> tuple[Footprints, dict[int, str]]:
+    footprints: Sited, ids: pd.Series, importance: Floats, is_fixed: NDArray[np.bool_]
+) -> tuple[Sited, dict[int, str]]:
     """Keep the most important of identical footprints. Also return the rows left with none."""
-    twins = np.flatnonzero(is_repeated(footprints.hashes))
+    twins = np.flatnonzero(is_repeated(footprints.wholes))
     if not len(twins):
         return footprints, {}
     rows = footprints.rows[twins]
     names = ids.take(rows).astype("str").to_numpy(str)
     order = np.lexsort((names, -importance[rows], ~is_fixed[rows]))
     twins, rows = twins[order], rows[order]
+    _, first, whole = np.unique(footprints.wholes[twins], return_index=True, return_inverse=True)
+    is_again = pd.Index(footprints.wholes[twins] + footprints.hashes[twins]).duplicated()
     is_kept = np.ones(len(footprints), bool)
-    is_kept[twins] = ~pd.Index(footprints.hashes[twins]).duplicated() | is_fixed[rows]
+    is_kept[twins] = ((rows == rows[first][whole]) & ~is_again) | is_fixed[rows]
     emptied = rows[~np.isin(rows, footprints.rows[is_kept], kind="table")]
     return footprints.select(is_kept), dict.fromkeys(emptied.tolist(), "duplicate")

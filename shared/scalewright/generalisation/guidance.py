@@ -1,6 +1,7 @@
 """What a model or a reviewer tells the engine, as plain data keyed by source id."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import geopandas as gpd
 import numpy as np
@@ -51,6 +52,10 @@ class Guided:
     outlines: dict[int, shapely.Geometry | None]
     is_pinned: NDArray[np.bool_]
     notes: list[str]
+
+    @classmethod
+    def none(cls, rows: int) -> Self:
+        return cls({}, {}, np.zeros(rows, bool), [])
 
 
 def resolve(

@@ -1,7 +1,5 @@
 """The result's tables, from what was drawn."""
 
-from dataclasses import dataclass
-
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -10,41 +8,31 @@ import shapely
 from scalewright.faults import FAULTS
 from scalewright.footprints import Footprints
 from scalewright.generalisation.attributes import merged, under_free_names
+from scalewright.generalisation.brief import Source
 from scalewright.generalisation.scheduling import Drawing, Plan
 from scalewright.geometry.flat import coordinates
 from scalewright.geometry.vectors import Indices
 from scalewright.identity import distinct, hex_ids, is_repeated
 from scalewright.lineage import OPERATOR_LISTS
 from scalewright.parameters import OPERATORS
-from scalewright.specification import MergeRule
-
-
-@dataclass(frozen=True)
-class Source:
-    """The input, row by row."""
-
-    ids: pd.Series
-    geometries: gpd.GeoSeries
-    attributes: pd.DataFrame
-    merge_rules: dict[str, tuple[MergeRule, pd.Series]]
 
 
 def buildings_and_lineage(
-    source: Source, footprints: Footprints, drawing: Drawing
+    source: Source, ids: pd.Series, footprints: Footprints, drawing: Drawing
 ) -> tuple[gpd.GeoDataFrame, pd.DataFrame]:
     rows, shapes = footprints.rows[drawing.link_footprints], drawing.link_shapes
     # Several parts of one source may have gone into one shape.
-    is_first = ~pd.Index(shapes * len(source.ids) + rows).duplicated()
+    is_first = ~pd.Index(shapes * len(ids) + rows).duplicated()
     rows, shapes = rows[is_first], shapes[is_first]
     areas = footprints.areas[drawing.link_footprints[is_first]]
 
     attributes = source.attributes.take(footprints.rows[drawing.mains]).reset_index(drop=True)
     for column, (rule, values) in source.merge_rules.items():
         attributes[column] = merged(rule, values, rows, shapes, areas)
-    ids = hex_ids("b", drawing.hashes)
+    names = hex_ids("b", drawing.hashes)
     ours = pd.DataFrame(
         {
-            "building_id": distinct(ids) if is_repeated(drawing.hashes).any() else ids,
+            "building_id": distinct(names) if is_repeated(drawing.hashes).any() else names,
             "kind": _texts(("building", "built_up"), drawing.is_built_up.astype(np.int64)),
             "operators": _texts(OPERATOR_LISTS, drawing.operators),
             "source_count": np.bincount(shapes, minlength=len(drawing.polygons)),
@@ -52,7 +40,7 @@ def buildings_and_lineage(
     )
     lineage = pd.DataFrame(
         {
-            "source_id": source.ids.array.take(rows),
+            "source_id": ids.array.take(rows),
             "building_id": ours["building_id"].array.take(shapes),
             "operators": ours["operators"].array.take(shapes),
         }
@@ -63,23 +51,26 @@ def buildings_and_lineage(
 
 
 def eliminated(
-    source: Source, plan: Plan, drawing: Drawing, reasons: dict[int, str], small_m2: float
+    source: Source,
+    ids: pd.Series,
+    plan: Plan,
+    drawing: Drawing,
+    reasons: dict[int, str],
+    small_m2: float,
 ) -> gpd.GeoDataFrame:
     """Every row that no shape stands for, with the reason given or else the engine's."""
     footprints = plan.footprints
-    is_shown = np.zeros(len(source.ids), bool)
+    is_shown = np.zeros(len(ids), bool)
     is_shown[footprints.rows[drawing.link_footprints]] = True
     rows = np.flatnonzero(~is_shown)
-    rows = rows[_sorting_order(source.ids.take(rows))]
-    is_small = np.bincount(footprints.rows, footprints.areas, len(source.ids))[rows] < small_m2
-    is_unwanted = plan.traits.get("elimination", np.zeros(len(source.ids)))[rows] > 0
+    rows = rows[_sorting_order(ids.take(rows))]
+    is_small = np.bincount(footprints.rows, footprints.areas, len(ids))[rows] < small_m2
+    is_unwanted = plan.traits.get("elimination", np.zeros(len(ids)))[rows] > 0
     by_engine = pd.Series(
         _texts(("no_room", "too_small", "preference"), np.where(is_unwanted, 2, is_small))
     )
     given = pd.Series(reasons, dtype="str").reindex(rows).reset_index(drop=True)
-    ours = pd.DataFrame(
-        {"source_id": source.ids.array.take(rows), "reason": given.fillna(by_engine)}
-    )
+    ours = pd.DataFrame({"source_id": ids.array.take(rows), "reason": given.fillna(by_engine)})
     table = pd.concat(
         [ours, under_free_names(source.attributes.take(rows).reset_index(drop=True))], axis=1
     )

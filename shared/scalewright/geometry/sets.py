@@ -36,3 +36,14 @@ def listed(parents: Indices) -> tuple[Indices, Indices]:
         members[free[leader(parents, item)]] = item
         free[leader(parents, item)] += 1
     return members, starts[: count + 1]
+
+
+@kernel
+def components(count: int, firsts: Indices, seconds: Indices) -> Indices:
+    """For each item, the lowest that it is linked to through the pairs."""
+    parents = np.arange(count)
+    for pair in range(len(firsts)):
+        unite(parents, firsts[pair], seconds[pair])
+    for item in range(count):
+        parents[item] = leader(parents, item)
+    return parents

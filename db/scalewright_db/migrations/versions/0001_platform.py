@@ -12,6 +12,15 @@ down_revision = None
 def upgrade() -> None:
     op.execute("CREATE EXTENSION IF NOT EXISTS postgis")
     op.create_table(
+        "cells",
+        sa.Column("dataset_id", sa.Uuid(), nullable=False),
+        sa.Column("cell", sa.BigInteger(), nullable=False),
+        sa.Column("count", sa.BigInteger(), nullable=False),
+        sa.Column("digest", sa.BigInteger(), nullable=False),
+        sa.Column("extent", Geometry(None, spatial_index=False), nullable=True),
+        sa.PrimaryKeyConstraint("dataset_id", "cell"),
+    )
+    op.create_table(
         "features",
         sa.Column("row", sa.BigInteger(), nullable=False),
         sa.Column("cell", sa.BigInteger(), nullable=False),
@@ -22,13 +31,10 @@ def upgrade() -> None:
     )
     op.create_table(
         "network_lines",
-        sa.Column("network_id", sa.BigInteger(), nullable=False),
         sa.Column("digest", sa.BigInteger(), nullable=False),
         sa.Column("width_mm", sa.Float(), nullable=False),
         sa.Column("geom", Geometry(None, spatial_index=False), nullable=False),
     )
-    op.create_index("network_lines_geom_idx", "network_lines", ["geom"], postgresql_using="gist")
-    op.create_index("network_lines_network_id_idx", "network_lines", ["network_id"])
     op.create_table(
         "parts",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
@@ -59,7 +65,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(collation="C"), nullable=True),
         sa.Column("geom", Geometry(None, spatial_index=False), nullable=True),
         sa.Column("properties", postgresql.JSON(), nullable=False),
-        sa.PrimaryKeyConstraint("layer", "part_id", "row"),
+        sa.PrimaryKeyConstraint("part_id", "layer", "row"),
     )
     op.create_index(
         "result_features_part_id_id_idx",
@@ -69,14 +75,11 @@ def upgrade() -> None:
     )
     op.create_table(
         "street_blocks",
-        sa.Column("network_id", sa.BigInteger(), nullable=False),
         sa.Column("digest", sa.BigInteger(), nullable=False),
         sa.Column("block", sa.BigInteger(), nullable=False),
         sa.Column("block_area", sa.Float(), nullable=False),
         sa.Column("geom", Geometry(None, spatial_index=False), nullable=False),
-        sa.PrimaryKeyConstraint("network_id", "digest"),
     )
-    op.create_index("street_blocks_geom_idx", "street_blocks", ["geom"], postgresql_using="gist")
     op.create_table(
         "api_keys",
         sa.Column("id", sa.Text(), nullable=False),
@@ -107,7 +110,6 @@ def upgrade() -> None:
         sa.Column("is_bad_input", sa.Boolean(), server_default=sa.text("false"), nullable=False),
         sa.Column("open_tasks", sa.Integer(), server_default="0", nullable=False),
         sa.Column("stage_tasks", sa.Integer(), server_default="0", nullable=False),
-        sa.Column("state", postgresql.JSON(), server_default="{}", nullable=False),
         sa.Column("outputs", postgresql.JSON(), nullable=True),
         sa.Column("needs_job_id", sa.Uuid(), nullable=True),
         sa.Column("is_listed", sa.Boolean(), nullable=False),
@@ -196,6 +198,23 @@ def upgrade() -> None:
     op.create_index("datasets_job_id_idx", "datasets", ["job_id"])
     op.create_index("datasets_roads_id_idx", "datasets", ["roads_id"])
     op.create_table(
+        "results",
+        sa.Column("job_id", sa.Uuid(), nullable=False),
+        sa.Column("dataset_id", sa.Uuid(), nullable=False),
+        sa.Column("network_id", sa.BigInteger(), nullable=True),
+        sa.Column("model_id", sa.Uuid(), nullable=True),
+        sa.Column("scale", sa.Integer(), nullable=False),
+        sa.Column("operators", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column("specification", postgresql.JSON(), nullable=False),
+        sa.Column("software_version", sa.Text(), nullable=False),
+        sa.Column("layers", postgresql.JSON(), nullable=True),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["model_id"], ["model_versions.id"]),
+        sa.ForeignKeyConstraint(["network_id"], ["networks.id"]),
+        sa.PrimaryKeyConstraint("job_id"),
+    )
+    op.create_index("results_network_id_idx", "results", ["network_id"])
+    op.create_table(
         "tasks",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("job_id", sa.Uuid(), nullable=False),
@@ -219,16 +238,6 @@ def upgrade() -> None:
     op.create_index("tasks_job_id_idx", "tasks", ["job_id"])
     op.create_index(
         "tasks_open_idx", "tasks", ["queue"], postgresql_where=sa.text("done_at IS NULL")
-    )
-    op.create_table(
-        "cells",
-        sa.Column("dataset_id", sa.Uuid(), nullable=False),
-        sa.Column("cell", sa.BigInteger(), nullable=False),
-        sa.Column("count", sa.BigInteger(), nullable=False),
-        sa.Column("digest", sa.BigInteger(), nullable=False),
-        sa.Column("extent", Geometry(None, spatial_index=False), nullable=True),
-        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("dataset_id", "cell"),
     )
     op.create_table(
         "job_datasets",
@@ -255,26 +264,6 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("dataset_id", "label_set", "feature_id"),
     )
-    op.create_table(
-        "results",
-        sa.Column("job_id", sa.Uuid(), nullable=False),
-        sa.Column("dataset_id", sa.Uuid(), nullable=False),
-        sa.Column("network_id", sa.BigInteger(), nullable=True),
-        sa.Column("model_id", sa.Uuid(), nullable=True),
-        sa.Column("scale", sa.Integer(), nullable=False),
-        sa.Column("operators", postgresql.ARRAY(sa.Text()), nullable=False),
-        sa.Column("specification", postgresql.JSON(), nullable=False),
-        sa.Column("software_version", sa.Text(), nullable=False),
-        sa.Column("layers", postgresql.JSON(), nullable=True),
-        sa.Column("summary", postgresql.JSON(), nullable=True),
-        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"]),
-        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], ondelete="CASCADE"),
-        sa.ForeignKeyConstraint(["model_id"], ["model_versions.id"]),
-        sa.ForeignKeyConstraint(["network_id"], ["networks.id"]),
-        sa.PrimaryKeyConstraint("job_id"),
-    )
-    op.create_index("results_dataset_id_idx", "results", ["dataset_id"])
-    op.create_index("results_network_id_idx", "results", ["network_id"])
     op.create_table(
         "result_parts",
         sa.Column("job_id", sa.Uuid(), nullable=False),

@@ -1,0 +1,111 @@
+"""A project that talks to the queue directly, and a comparison of results."""
+
+import time
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import shapely
+
+from scalewright.files import read_result, result_paths
+from scalewright.parameters import OPERATORS
+from scalewright.result import LAYERS
+from scalewright.specification import Specification
+from scalewright_db import datasets, jobs, keys, storage
+from scalewright_db.connection import engine
+from scalewright_workers import submitting
+from scalewright_workers.inputs import GeneraliseInputs, ImportInputs, Upload
+
+
+@dataclass
+class Project:
+    id: int
+    folder: Path
+
+    @classmethod
+    def new(cls, folder):
+        with engine().begin() as connection:
+            key = keys.create(connection, uuid.uuid4().hex, can_write=True)
+            return cls(keys.authenticate(connection, key).project_id, folder)
+
+    def job(self, job):
+        with engine().begin() as connection:
+            return jobs.get(connection, self.id, job.id)
+
+    def wait(self, job, status="successful", seconds=180):
+        deadline = time.monotonic() + seconds
+        while (job := self.job(job)).status in jobs.ACTIVE:
+            assert time.monotonic() < deadline, job
+            time.sleep(0.02)
+        assert job.status == status, job.message
+        return job
+
+    def file_of(self, features, extension="parquet"):
+        path = self.folder / f"{uuid.uuid4().hex}.{extension}"
+        features.to_parquet(path) if extension == "parquet" else features.to_file(path)
+        return path
+
+    def submit_import(self, source, name="data", **options):
+        path = source if isinstance(source, Path) else self.file_of(source)
+        job_id = uuid.uuid4()
+        upload = Upload(key=f"{storage.uploads_of(job_id)}/0", filename=path.name)
+        with storage.writing(upload.key) as file:
+            file.write(path.read_bytes())
+        inputs = ImportInputs(file=upload, name=name, **options)
+        return submitting.submit(self.id, inputs, job_id=job_id)
+
+    def imported(self, source, name="data", **options):
+        job = self.wait(self.submit_import(source, name, **options))
+        with engine().begin() as connection:
+            return datasets.get(connection, self.id, job.outputs["dataset"])
+
+    def submit(self, buildings, roads=None, previous=None, **options):
+        defaults = {
+            "scale": 25_000,
+            "operators": OPERATORS,
+            "specification": Specification.default(),
+        }
+        inputs = GeneraliseInputs(
+            buildings=buildings.id,
+            roads=roads.id if roads else "own",
+            previous=previous and previous.id,
+            **defaults | options,
+        )
+        return submitting.submit(self.id, inputs)
+
+    def generalised(self, *arguments, **options):
+        return self.wait(self.submit(*arguments, **options))
+
+    def download(self, owner, name):
+        folder = self.folder / uuid.uuid4().hex
+        folder.mkdir()
+        for file in result_paths(name) if name.startswith("map") else [Path(name)]:
+            key, job = submitting.export(self.id, owner.id, file.name)
+            if job:
+                self.wait(job)
+            with storage.reading(key) as source:
+                (folder / file).write_bytes(source.read())
+        return folder / name
+
+    def result(self, job, extension="parquet"):
+        return read_result(self.download(job, f"map.{extension}"))
+
+
+def comparable(table):
+    """With geometry as bytes, and the rows in an order of their own."""
+    plain = pd.DataFrame(table)
+    if "geometry" in plain:
+        plain["geometry"] = shapely.to_wkb(table.geometry.to_numpy(), hex=True)
+    keys = [name for name in ("source_id", "building_id", "other_id", "fault") if name in plain]
+    return plain.sort_values([*keys, *plain.columns.intersection(["geometry"])], ignore_index=True)
+
+
+def assert_identical(result, expected):
+    for name in LAYERS:
+        pd.testing.assert_frame_equal(
+            comparable(getattr(result, name)), comparable(getattr(expected, name)), check_exact=True
+        )
+    assert result.buildings.crs == expected.buildings.crs
+    assert result.summary() == expected.summary()
+    assert result.specification == expected.specification

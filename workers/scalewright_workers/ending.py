@@ -1,0 +1,41 @@
+"""Ending a job that has failed or is dismissed, and removing what it stored."""
+
+from contextlib import suppress
+from typing import Literal
+
+import sqlalchemy as sa
+
+from scalewright.errors import StateError
+from scalewright_db import datasets, jobs, results, storage, tasks
+from scalewright_db.jobs import Job
+from scalewright_db.tasks import Task
+from scalewright_workers.stages import DISCARD, Work
+
+
+def end_early(
+    connection: sa.Connection,
+    job: Job,
+    status: Literal["failed", "dismissed"],
+    message: str,
+    *,
+    is_bad_input: bool = False,
+) -> list[Task]:
+    """End a locked job. Its running tasks will store nothing. Return the task that clears up."""
+    jobs.update(
+        connection, job.id, status=status, message=message, is_bad_input=is_bad_input, outputs=None
+    )
+    datasets.release(connection, job.id)
+    tasks.remove_all(connection, job.id)
+    return tasks.add(connection, job.id, DISCARD, "cpu", [{}])
+
+
+def discard(work: Work) -> None:
+    connection, job = work.connection, work.job
+    results.delete(connection, job.project_id, job.id)
+    # What the user imported by name stays. A job's own inputs go, unless another has taken them up.
+    for dataset in datasets.made_by(connection, job.id) if job.process != "import" else ():
+        with suppress(StateError):
+            datasets.delete(connection, dataset)
+            storage.remove(storage.exports_of(dataset.id))
+    storage.remove(storage.uploads_of(job.id))
+    storage.remove(storage.exports_of(job.id))

@@ -1,0 +1,114 @@
+"""Writing a data set or a result as files, a batch at a time, and putting those in storage."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+import sqlalchemy as sa
+from pyproj import CRS
+
+from scalewright.errors import NotFoundError, OutputError
+from scalewright.files import (
+    GEOMETRY,
+    TableStream,
+    check_crs_fits,
+    write_result_tables,
+    write_stream,
+)
+from scalewright.files.attributes import storable_names
+from scalewright.specification import Specification
+from scalewright_db import bulk, datasets, jobs, layers, properties, results, storage
+from scalewright_db.layers import Layer
+from scalewright_workers.inputs import ExportInputs
+from scalewright_workers.stages import START, Stage, Work
+
+_BATCH = 50_000
+
+
+def _export(work: Work) -> dict[str, object]:
+    inputs = ExportInputs(**work.job.inputs)
+    found = _layers(work, inputs)
+    name = Path(f"{inputs.subject}.{inputs.extension}")
+    check_crs_fits(name, CRS(found[0].dataset.crs))
+    total, done = sum(layer.contents.count for layer in found), 0
+
+    def advance(rows: int) -> None:
+        nonlocal done
+        done += rows
+        work.report(done / total)
+
+    streams = {layer.name: _stream(work, layer, advance) for layer in found}
+    with TemporaryDirectory(prefix="scalewright-") as scratch:
+        try:
+            paths = _write(work, inputs, streams, Path(scratch, name))
+        except OutputError as error:
+            # Not the caller's to remedy, and it names a folder of the server's.
+            raise OSError(error) from error
+        # The first file is stored last, so that where it is there, so are the others.
+        for path in reversed(paths):
+            key = f"{storage.exports_of(inputs.owner)}/{path.name}"
+            with path.open("rb") as source, storage.writing(key) as target:
+                shutil.copyfileobj(source, target, 2**22)
+    try:
+        _layers(work, inputs)
+    except NotFoundError:
+        storage.remove(storage.exports_of(inputs.owner))
+        raise
+    return {"files": [path.name for path in paths]}
+
+
+def _layers(work: Work, inputs: ExportInputs) -> list[Layer]:
+    """Asked again at the end, since their owner may have been deleted meanwhile."""
+    connection, project_id = work.connection, work.job.project_id
+    if inputs.subject == "data":
+        return [layers.of_dataset(datasets.get(connection, project_id, inputs.owner))]
+    if jobs.get(connection, project_id, inputs.owner).status != "successful":
+        raise NotFoundError(f"The result of job {inputs.owner} has been deleted.")
+    found = layers.of_result(connection, inputs.owner).values()
+    return [it for it in found if (it.name == "changes") == (inputs.subject == "changes")]
+
+
+def _write(
+    work: Work, inputs: ExportInputs, streams: dict[str, TableStream], path: Path
+) -> list[Path]:
+    if inputs.subject != "map":
+        [(name, stream)] = streams.items()
+        write_stream(stream, path, layer=name)
+        return [path]
+    record = results.get(work.connection, inputs.owner)
+    outputs = jobs.get(work.connection, work.job.project_id, inputs.owner).outputs or {}
+    return write_result_tables(
+        streams,
+        path,
+        scale=record.scale,
+        specification=Specification(**record.specification),
+        notes=outputs["summary"]["notes"],
+        software_version=record.software_version,
+    )
+
+
+def _stream(work: Work, layer: Layer, advance: Callable[[int], None]) -> TableStream:
+    contents, stored = layer.contents, layer.contents.arrow_schema()
+    names = storable_names(stored.names, reserved=[GEOMETRY])
+    schema = pa.schema(zip(names, stored.types, strict=True))
+    if layer.has_geometry:
+        schema = schema.append(pa.field(GEOMETRY, pa.binary()))
+
+    def batches() -> Iterator[pa.Table]:
+        rows = layer.rows().subquery()
+        query = sa.select(sa.cast(rows.c.properties, sa.Text), bulk.wkb(rows.c.geom))
+        query = query.order_by(rows.c.part_id, rows.c.row)
+        for texts, wkbs in bulk.fetch_in_batches(work.connection, query, _BATCH):
+            geometry = [pa.array(wkbs, pa.binary())] if layer.has_geometry else []
+            yield pa.table([*properties.decoded(texts, stored).columns, *geometry], schema=schema)
+            advance(len(texts))
+
+    crs = CRS(layer.dataset.crs) if layer.has_geometry else None
+    return TableStream(
+        schema, batches(), crs, contents.geometry_types, contents.has_unlocated, contents.extent
+    )
+
+
+STAGES = [Stage(START, "Writing the files", _export)]

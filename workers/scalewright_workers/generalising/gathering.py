@@ -1,0 +1,98 @@
+"""Reading all that one task must draw: the parcels whose lowest cell is in its range.
+
+So each parcel has exactly one task, and no task needs more than the buildings of its own cells
+and those next to its parcels, which it reads outwards until every one is whole.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scalewright import grid
+from scalewright.files import frame_of
+from scalewright.footprints import footprints_of
+from scalewright.generalisation.parcels import Parcels, parcels_of
+from scalewright.generalisation.siting import Sited, site
+from scalewright.generalisation.traits import traits_of
+from scalewright.geometry.vectors import Floats, Indices
+from scalewright.network import Network, network_of
+from scalewright.threads import gathered, thread_pool
+from scalewright_db import streets
+from scalewright_db.features import Features
+from scalewright_workers.generalising.salvaging import FAILED, salvaged
+from scalewright_workers.generalising.starting import Order, reader_of
+from scalewright_workers.stages import Work
+
+# After so many rounds each looks twice as far, or a roadless city would take hundreds.
+_PLAIN_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Gathered:
+    features: Features
+    reasons: dict[int, str]  # for the rows without a footprint
+    parcels: Parcels
+    is_mine: NDArray[np.bool_]  # for each row
+    network: Network  # all that is in range of my parcels
+    ground: Floats  # boxes, outside which nothing was looked at
+
+
+def gather(work: Work, order: Order, first: int, end: int) -> Gathered:
+    reader, brief = reader_of(work, order.buildings), order.brief
+    features = reader.in_cells(first, end)
+    sited, reasons, looked_at = _sited(work, order, features)
+    ground, own = [looked_at], len(features)
+    is_surrounded, rounds = np.zeros(0, bool), 0
+    while True:
+        parcels = parcels_of(sited, len(features), brief)
+        lowest = np.full(len(features), grid.CELLS)
+        np.minimum.at(lowest, parcels.of_rows, features.cells)
+        is_mine = ((first <= lowest) & (lowest < end))[parcels.of_rows]
+
+        is_surrounded = np.append(is_surrounded, np.zeros(len(sited) - len(is_surrounded), bool))
+        is_open = is_mine[sited.rows] & ~is_surrounded
+        if not is_open.any():
+            break
+        is_surrounded |= is_open
+        rounds += 1
+        boxes = parcels.surroundings(brief, 2 ** max(rounds - _PLAIN_ROUNDS, 0))[is_open]
+        ground.append(grid.covering(boxes, 0, brief.crs))
+        more = reader.beyond_cells(first, end, ground[-1], but=features.rows[own:])
+        if not len(more):
+            break
+        more_sited, more_reasons, looked_at = _sited(work, order, more)
+        sited = gathered([sited, replace(more_sited, rows=more_sited.rows + len(features))])
+        reasons |= {row + len(features): reason for row, reason in more_reasons.items()}
+        features, ground = features + more, [*ground, looked_at]
+
+    ground.append(grid.covering(parcels.road_ranges()[is_mine[parcels.of_units]], 1, brief.crs))
+    network = _network(work, order, ground[-1])
+    return Gathered(features, reasons, parcels, is_mine, network, np.concatenate(ground))
+
+
+def _sited(work: Work, order: Order, features: Features) -> tuple[Sited, dict[int, str], Floats]:
+    """Their footprints, the reasons of the rows that have none, and where these lie."""
+    brief = order.brief
+    rules = brief.specification.buildings
+    is_fixed = traits_of(frame_of(features.attributes), rules).is_protected
+    rows = np.arange(len(features))
+    (footprints, reasons), bad = salvaged(
+        work, lambda some: footprints_of(features.geometries[some], some, brief.crs), rows
+    )
+    boxes = grid.covering(footprints.bounds.view(np.float64), 1, brief.crs)
+    network = _network(work, order, boxes)
+    blocks = streets.blocks_near(work.connection, order.network_id, boxes)
+
+    def site_rows(some: Indices) -> Sited:
+        with thread_pool(1) as pool:
+            chosen = footprints.select(np.isin(footprints.rows, some, kind="table"))
+            return site(chosen, is_fixed, network, blocks, brief, pool)
+
+    sited, also_bad = salvaged(work, site_rows, rows)
+    return sited, reasons | dict.fromkeys([*bad, *also_bad], FAILED), boxes
+
+
+def _network(work: Work, order: Order, boxes: Floats) -> Network:
+    lines = streets.lines_near(work.connection, order.network_id, boxes)
+    return network_of(lines, order.brief.crs, order.brief.specification.legibility)

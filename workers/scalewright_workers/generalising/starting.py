@@ -1,0 +1,125 @@
+"""The first stage of a job settles its data sets and its network. All later ones read them back."""
+
+import hashlib
+from functools import cached_property, lru_cache
+from typing import Any, Self
+from uuid import UUID
+
+import orjson
+from pydantic import BaseModel
+from pyproj import CRS
+
+from scalewright import __version__
+from scalewright.compiling import source_digest
+from scalewright.errors import InputError
+from scalewright.generalisation.brief import Brief
+from scalewright_db import datasets, layers, networks, results
+from scalewright_db.datasets import Dataset
+from scalewright_db.features import Reader
+from scalewright_workers.importing import import_files
+from scalewright_workers.inputs import GeneraliseInputs, ImportInputs
+from scalewright_workers.stages import START, Work
+
+# Parsing a CRS, and comparing it with another, can take longer than drawing a village.
+crs_of = lru_cache(maxsize=16)(CRS)
+
+
+class Lines(BaseModel, frozen=True):
+    dataset: Dataset
+    width_mm: float | None  # None for roads, whose class decides
+
+
+class Order(BaseModel, frozen=True):
+    """All that the job's tasks work from."""
+
+    inputs: GeneraliseInputs
+    buildings: Dataset
+    lines: list[Lines]
+    network_id: int | None
+
+    @classmethod
+    def of(cls, work: Work) -> Self:
+        return cls(**work.output_of(START))
+
+    @cached_property
+    def brief(self) -> Brief:
+        inputs, crs = self.inputs, crs_of(self.buildings.crs)
+        return Brief.of(crs, inputs.scale, inputs.specification, inputs.operators)
+
+    @cached_property
+    def recipe(self) -> str:
+        """The same for two jobs that would draw the same block alike, by the same code."""
+        asked = self.inputs.model_dump(include={"scale", "specification"})
+        form = self.buildings.model_dump(
+            include={"crs": True, "id_field": True, "contents": {"fields"}}
+        )
+        code = [source_digest(f"scalewright.generalisation.{name}") for name in ("job", "parcels")]
+        return _digest(asked, sorted(set(self.inputs.operators)), form, code)
+
+
+def start(work: Work) -> dict[str, Any]:
+    connection, job = work.connection, work.job
+    inputs = GeneraliseInputs(**job.inputs)
+    buildings, lines = _data_sets(work, inputs)
+    if inputs.previous:
+        before = layers.of_result(connection, inputs.previous)["buildings"].dataset
+        if not crs_of(before.crs).equals(crs_of(buildings.crs), ignore_axis_order=True):
+            raise InputError(
+                f"{buildings.name!r} has another CRS than the data of job {inputs.previous}, so "
+                "it cannot update that result. Generalise it anew."
+            )
+    network_id = None
+    if lines:
+        recipe = _network_recipe(inputs, buildings, lines)
+        network_id = networks.find_or_create(connection, job.project_id, recipe).id
+    record = results.Record(
+        job_id=job.id,
+        dataset_id=buildings.id,
+        network_id=network_id,
+        scale=inputs.scale,
+        operators=inputs.operators,
+        specification=inputs.specification.model_dump(),
+        software_version=__version__,
+    )
+    results.create(connection, record)
+    order = Order(inputs=inputs, buildings=buildings, lines=lines, network_id=network_id)
+    return order.model_dump(mode="json")
+
+
+def reader_of(work: Work, dataset: Dataset) -> Reader:
+    return Reader(work.connection, datasets.table_of(dataset.id), dataset.contents.arrow_schema())
+
+
+def _data_sets(work: Work, inputs: GeneraliseInputs) -> tuple[Dataset, list[Lines]]:
+    def stored(dataset_id: UUID) -> Dataset:
+        return datasets.get(work.connection, work.job.project_id, dataset_id)
+
+    files = [
+        features.model_copy(update={"role": role})
+        for role, features in inputs.features()
+        if isinstance(features, ImportInputs)
+    ]
+    imported = iter(import_files(work, files))
+    found = [stored(it) if isinstance(it, UUID) else next(imported) for _, it in inputs.features()]
+    if inputs.roads == "own" and found[0].roads_id:
+        found.insert(1, stored(found[0].roads_id))
+    for dataset in found:
+        datasets.use(work.connection, work.job.id, dataset.id)
+    buildings, *others = found
+    widths = [None] * (len(others) - len(inputs.barriers)) + [it.width_mm for it in inputs.barriers]
+    lines = [Lines(dataset=it, width_mm=width) for it, width in zip(others, widths, strict=True)]
+    return buildings, lines
+
+
+def _network_recipe(inputs: GeneraliseInputs, buildings: Dataset, lines: list[Lines]) -> str:
+    """By content, so that roads which were imported again unchanged are not worked on again."""
+    layers = [
+        (it.dataset.model_dump(include={"digest", "crs", "contents"}), it.width_mm) for it in lines
+    ]
+    code = [source_digest(f"scalewright.{name}") for name in ("barriers", "blocks")]
+    roads = inputs.specification.roads.model_dump()
+    return _digest(layers, buildings.crs, inputs.scale, roads, code)
+
+
+def _digest(*ingredients: object) -> str:
+    return hashlib.sha256(orjson.dumps(ingredients, option=orjson.OPT_SORT_KEYS)).hexdigest()

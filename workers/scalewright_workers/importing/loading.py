@@ -1,0 +1,129 @@
+"""Loading a layer into a table of its own, a batch at a time."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from uuid import UUID, uuid4
+
+import numpy as np
+import pyarrow as pa
+import shapely
+import sqlalchemy as sa
+from pyproj import CRS
+
+from scalewright import grid
+from scalewright.files import Batch, LayerStream
+from scalewright.files.table_stream import geometry_types
+from scalewright.footprints import read_footprints
+from scalewright.geometry.flat import Geometries, single_parts
+from scalewright.geometry.vectors import Floats
+from scalewright.ground import require_crs
+from scalewright.identity import made_ids_note
+from scalewright.threads import thread_pool
+from scalewright_db import bulk, datasets, features, own_tables, properties
+from scalewright_db.contents import Contents, Field, extent_of
+from scalewright_db.datasets import Role
+from scalewright_db.features import geo_frame
+from scalewright_workers.importing.naming import Namer
+from scalewright_workers.stages import Work
+
+_SAMPLE = 2_000
+_SHARE_OF_COPYING = 0.6
+
+
+@dataclass(frozen=True)
+class Loaded:
+    id: UUID
+    role: Role
+    crs: CRS
+    contents: Contents
+    id_field: Field
+    digest: int
+    notes: list[str]
+
+
+def load(work: Work, stream: LayerStream, id_column: str | None) -> Loaded:
+    connection, dataset_id = work.connection, uuid4()
+    table = datasets.table_of(dataset_id)
+    nothing = geo_frame(stream.schema.empty_table(), np.empty(0, object), stream.crs)
+    crs = require_crs(nothing, "features" if stream.role == "barrier" else stream.role)
+    namer = Namer(nothing, id_column)
+    contents = Contents(fields=tuple(map(Field.of, stream.schema)))
+    own_tables.create(connection, table)
+    # PostGIS takes in one batch while the next is prepared.
+    with ThreadPoolExecutor(1) as copier:
+        copying: Future[None] = copier.submit(lambda: None)
+        for batch in stream:
+            if not contents.count and stream.role == "buildings":
+                _check_crs_suits(batch.geometries, crs)
+            columns, more = _columns(batch, contents, namer, crs)
+            contents = Contents.total([contents, more])
+            copying.result()
+            copying = copier.submit(bulk.copy_into, connection, table, columns, freeze=True)
+            work.report(_SHARE_OF_COPYING * contents.count / (stream.count or np.inf))
+        copying.result()
+
+    for column in ("row", "cell"):
+        own_tables.index(connection, table, column)
+    made = namer.settle(features.Reader(connection, table, stream.schema))
+    own_tables.index(connection, table, "geom")
+    digest = features.sum_up_cells(connection, dataset_id)
+    connection.execute(sa.text(f'ANALYZE {table.name} ("row", cell)'))
+    notes = [made_ids_note(made)] if made and stream.role == "buildings" else []
+    id_field = Field(name="id", type="string") if made else namer.given_field
+    return Loaded(dataset_id, stream.role, crs, contents, id_field, digest, notes)
+
+
+def _check_crs_suits(geometries: Geometries, crs: CRS) -> None:
+    """Refuse now what the engine would refuse later: buildings of impossible sizes."""
+    sample = geometries[:: len(geometries) // _SAMPLE + 1]
+    with thread_pool(1) as pool:
+        read_footprints(sample, crs, pool)
+
+
+def _columns(
+    batch: Batch, before: Contents, namer: Namer, crs: CRS
+) -> tuple[dict[str, bulk.Column], Contents]:
+    geometries, wkb = _fit_for_postgis(batch.geometries, batch.wkb)
+    bounds: Floats = shapely.bounds(geometries)
+    is_located = np.isfinite(bounds).all(axis=1)
+    ids = namer.first_ids(geo_frame(batch.attributes, geometries, crs))
+    texts = properties.encoded(batch.attributes)
+    columns = {
+        "row": before.count + np.arange(len(geometries)),
+        "cell": np.where(is_located, grid.cells_of(bounds, crs), features.NOWHERE),
+        "digest": bulk.digests_of(ids, texts, wkb),
+        "id": ids,
+        "geom": wkb,
+        "properties": texts,
+    }
+    return columns, Contents(
+        fields=before.fields,
+        count=len(geometries),
+        extent=extent_of(bounds),
+        geometry_types=geometry_types(geometries),
+        has_unlocated=not is_located.all(),
+    )
+
+
+def _fit_for_postgis(geometries: Geometries, wkb: pa.Array) -> tuple[Geometries, pa.Array]:
+    """PostGIS refuses a ring of three points, and cannot index by the parts that are numbers.
+
+    Neither change alters what is drawn: those rings have no area, and those parts are unusable.
+    """
+    parts, rows = single_parts(geometries)
+    is_short = (shapely.get_dimensions(parts) == 2) & (shapely.get_num_coordinates(parts) == 3)
+    has_holes = shapely.get_num_interior_rings(parts) > 0
+    rings, owners = shapely.get_rings(parts[has_holes], return_index=True)
+    short = np.append(rows[is_short], rows[has_holes][owners[shapely.get_num_points(rings) == 3]])
+    with np.errstate(invalid="ignore"):
+        is_number = np.isfinite(shapely.length(parts))
+    mixed = np.intersect1d(rows[~is_number], rows[is_number]) if not is_number.all() else rows[:0]
+    if not (len(short) or len(mixed)):
+        return geometries, wkb
+    geometries = geometries.copy()
+    for row in mixed:
+        geometries[row] = shapely.GeometryCollection(list(parts[is_number & (rows == row)]))
+    for row in short:
+        # Shapely's own constructors repeat the last point of such a ring.
+        geometries[row] = shapely.geometry.shape(geometries[row])
+    return geometries, bulk.as_wkb(geometries)

@@ -1,0 +1,120 @@
+"""Giving features the ids that `scalewright.identity.identify` would, without holding them all.
+
+Each batch is named as if it were alone. Ids that clash across batches are then found in PostGIS,
+and made again a cell at a time, which keeps twins together.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import sqlalchemy as sa
+from numpy.typing import NDArray
+
+from scalewright.errors import InputError
+from scalewright.files import plain
+from scalewright.footprints import footprints_of
+from scalewright.identity import (
+    as_text,
+    given_ids,
+    lacks_own,
+    made_ids,
+    outline_hashes,
+    told_apart,
+)
+from scalewright_db import bulk, own_tables, properties
+from scalewright_db.contents import Field
+from scalewright_db.features import Reader
+
+LONGEST_ID = 1_000  # bytes; PostgreSQL cannot index much more
+_MADE = "^(.*#)?s[0-9a-f]{16}(-[0-9]+)?$"
+_MADE_ENDING = len("#s") + 16
+_BATCH = 50_000
+
+_Maker = Callable[[gpd.GeoDataFrame, pd.Series, NDArray[np.uint64]], pd.Series]
+
+
+class Namer:
+    def __init__(self, nothing: gpd.GeoDataFrame, id_column: str | None) -> None:
+        """`nothing` has the layer's columns and CRS."""
+        self._crs, self._id_column, self._has_made_any = nothing.crs, id_column, False
+        kind = plain(given_ids(nothing, id_column).to_frame("id")).schema.types[0]
+        is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind)
+        self.given_field = Field.of(pa.field("id", kind if is_number else pa.string()))
+
+    def first_ids(self, batch: gpd.GeoDataFrame) -> pa.Array:
+        given = given_ids(batch, self._id_column)
+        needs_one, ids = lacks_own(given), as_text(given)
+        if needs_one.any():
+            self._has_made_any = True
+            ids = ids.mask(needs_one, made_ids(given[needs_one], _hashes(batch[needs_one])))
+        return _checked(ids)
+
+    def settle(self, reader: Reader) -> int:
+        """Make the table's ids unique and index them. Return how many were made."""
+        connection, table = reader.connection, reader.table
+        if not self._has_made_any:
+            with suppress(sa.exc.IntegrityError), connection.begin_nested():
+                own_tables.index(connection, table, "id", unique=True)
+                return 0
+        other = table.alias()
+        repeated = sa.select(other.c.id).group_by(other.c.id).having(sa.func.count() > 1)
+        shared = sa.select(sa.func.left(other.c.id, -_MADE_ENDING)).where(
+            other.c.id.like("%#s" + "_" * 16)
+        )
+        self._remake(reader, sa.union_all(repeated, shared), lambda _, *both: made_ids(*both))
+        self._remake(reader, repeated, told_apart)
+        own_tables.index(connection, table, "id", unique=True)
+        made = sa.select(sa.func.count()).where(table.c.id.regexp_match(_MADE))
+        return connection.execute(made).scalar_one()
+
+    def _remake(self, reader: Reader, clashing: Any, make: _Maker) -> None:
+        connection, table = reader.connection, reader.table
+        by_cell = sa.select(sa.func.array_agg(table.c.row)).where(table.c.id.in_(clashing))
+        # The cursor sees the table as it was, whatever is changed while it is read.
+        for [cells] in bulk.fetch_in_batches(connection, by_cell.group_by(table.c.cell), 1_000):
+            ends = np.cumsum([0, *map(len, cells)])
+            cuts = np.unique([*np.searchsorted(ends, range(0, ends[-1], _BATCH)), len(cells)])
+            for first, end in pairwise(cuts):
+                self._remake_rows(reader, np.concatenate(cells[first:end]), make)
+
+    def _remake_rows(self, reader: Reader, rows: NDArray[np.int64], make: _Maker) -> None:
+        table = reader.table
+        found = reader.where(bulk.is_among(table.c.row, rows))
+        found = found.take(np.argsort(found.rows))
+        frame = found.frame(self._crs)
+        ids = _checked(make(frame, given_ids(frame, self._id_column), _hashes(frame)))
+        texts, wkb = properties.encoded(found.attributes), bulk.as_wkb(found.geometries)
+        arrays = (
+            bulk.bigints(found.rows),
+            bulk.bigints(bulk.digests_of(ids, texts, wkb)),
+            sa.literal(ids.to_pylist(), sa.ARRAY(sa.Text)),
+        )
+        new = sa.func.unnest(*arrays).table_valued("row", "digest", "id").render_derived()
+        renaming = table.update().where(table.c.row == new.c.row)
+        reader.connection.execute(renaming.values(id=new.c.id, digest=new.c.digest))
+
+
+def _hashes(features: gpd.GeoDataFrame) -> NDArray[np.uint64]:
+    geometries = features.geometry.to_numpy()
+    footprints, _ = footprints_of(geometries, np.arange(len(geometries)), features.crs)
+    return outline_hashes(features, footprints)
+
+
+def _checked(ids: pd.Series) -> pa.Array:
+    texts = pa.chunked_array(pa.array(ids, pa.string())).combine_chunks()
+    is_unfit = pc.or_(
+        pc.greater(pc.binary_length(texts), LONGEST_ID), pc.match_substring(texts, "\0")
+    )
+    for unfit in texts.filter(is_unfit)[:1].to_pylist():
+        raise InputError(
+            f"The id {unfit[:40]!r} is longer than {LONGEST_ID:,} bytes, or holds a null "
+            "character. Name another column with --id-column."
+        )
+    return texts

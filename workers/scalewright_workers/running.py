@@ -1,0 +1,143 @@
+"""Running one task: claiming it, recording its outcome, and moving its job on."""
+
+import logging
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import sqlalchemy as sa
+
+from scalewright.errors import ScalewrightError
+from scalewright_db import jobs, storage, tasks
+from scalewright_db.connection import engine, is_outage
+from scalewright_db.jobs import Job
+from scalewright_db.tasks import Task
+from scalewright_workers import broker, logs
+from scalewright_workers.ending import discard, end_early
+from scalewright_workers.stages import DISCARD, JobEndedError, Stage, Work, progress_at, stages_of
+
+# A task is given up after so many attempts that ended in an outage or a lost worker, or so many
+# that ended in an error of our own.
+MOST_ATTEMPTS = 10
+MOST_ERRORS = 3
+
+log = logging.getLogger(__name__)
+
+
+def run_task(task_id: int, queue: str) -> None:
+    """Run a task of the queue, unless it is done or another worker has it."""
+    try:
+        made = _attempt(task_id)
+        # A lone task does not go to the back of the queue, so a small job waits only once.
+        while [task.queue for task in made] == [queue]:
+            made = _attempt(made[0].id)
+        broker.send(made)
+    except Exception as error:
+        if not is_outage(error):
+            raise
+        log.warning("the database is away", extra={"task_id": task_id})
+
+
+def _attempt(task_id: int) -> list[Task]:
+    """Return the tasks that follow from it."""
+    with engine().connect() as connection:
+        if not tasks.claim(connection, task_id) or not (begun := _begin(task_id)):
+            return []
+        work, started = Work(connection, *begun), time.perf_counter()
+        job, task = begun
+        ids = {"job_id": str(job.id), "request_id": job.request_id, "task_id": task.id}
+        with logs.context(**ids, stage=task.stage, attempt=task.attempts):
+            try:
+                made = _run(work)
+                connection.commit()
+            except Exception as error:
+                # Closing, unlike rolling back, works in the middle of a COPY.
+                connection.invalidate()
+                return _after_error(job, task, error)
+            log.info("task done", extra={"seconds": round(time.perf_counter() - started, 3)})
+    if not made and task.stage == stages_of(job)[-1].name:
+        storage.remove(storage.uploads_of(job.id))
+    return made
+
+
+def _begin(task_id: int) -> tuple[Job, Task] | None:
+    """Count the attempt, in a transaction of its own that outlasts a crash."""
+    with engine().begin() as connection:
+        if (job := tasks.lock_job_of(connection, task_id)) is None:
+            return None
+        if (task := tasks.begin_attempt(connection, task_id)) is None:
+            return None
+        if job.status == "accepted":
+            message = stages_of(job)[0].message
+            jobs.update(
+                connection, job.id, status="running", message=message, started_at=sa.func.now()
+            )
+    return job, task
+
+
+def _run(work: Work) -> list[Task]:
+    if work.task.stage == DISCARD:
+        discard(work)
+        tasks.finish(work.connection, work.task.id, None)
+        return []
+    if work.task.attempts > MOST_ATTEMPTS:
+        raise RuntimeError("every attempt was cut short")
+    stages = stages_of(work.job)
+    position = [stage.name for stage in stages].index(work.task.stage)
+    with _deadline(work.connection, stages[position].most_seconds):
+        output = stages[position].run(work)
+    return _move_on(work, output, stages, stages[position + 1 :])
+
+
+def _move_on(work: Work, output: Any, stages: list[Stage], later: list[Stage]) -> list[Task]:
+    """Record the task as done. The last of a stage makes the next one's tasks, or ends the job."""
+    connection, job = work.connection, work.job
+    # Under this lock, tasks that end together are counted one by one.
+    if jobs.get(connection, job.project_id, job.id, lock=True).status not in jobs.ACTIVE:
+        raise JobEndedError
+    if (share := tasks.finish(connection, work.task.id, output)) < 1:
+        jobs.update(connection, job.id, progress=progress_at(stages, work.task.stage, share))
+        return []
+    for stage in later:
+        if payloads := stage.split(work):
+            progress = progress_at(stages, stage.name, 0)
+            jobs.update(connection, job.id, progress=progress, message=stage.message)
+            return tasks.add(connection, job.id, stage.name, stage.queue, payloads)
+    jobs.update(connection, job.id, status="successful", message="Done", progress=1, outputs=output)
+    return []
+
+
+def _after_error(job: Job, task: Task, error: Exception) -> list[Task]:
+    """Fail the job, or leave the task for the sweep to send again."""
+    if isinstance(error, JobEndedError):
+        return []
+    is_bad_input = isinstance(error, ScalewrightError)
+    is_passing = is_outage(error) or isinstance(error, OSError)
+    log.warning("task failed", exc_info=None if is_bad_input else error)
+    may_retry = task.attempts < (MOST_ATTEMPTS if is_passing else MOST_ERRORS)
+    if task.stage == DISCARD or (may_retry and not is_bad_input):
+        return []
+    message = (
+        str(error)
+        if is_bad_input
+        else f"A task failed {task.attempts} times. The workers' logs have the cause, under the "
+        "id of this job."
+    )
+    with engine().begin() as connection:
+        if jobs.get(connection, job.project_id, job.id, lock=True).status not in jobs.ACTIVE:
+            return []
+        return end_early(connection, job, "failed", message, is_bad_input=is_bad_input)
+
+
+@contextmanager
+def _deadline(connection: sa.Connection, seconds: int) -> Iterator[None]:
+    """End a process that hangs, even in a kernel; and free the task of one that is frozen."""
+    timeout = sa.func.set_config("idle_in_transaction_session_timeout", f"{6 * seconds}s", True)
+    connection.execute(sa.select(timeout))
+    signal.alarm(seconds)
+    try:
+        yield
+    finally:
+        signal.alarm(0)

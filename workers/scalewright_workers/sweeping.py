@@ -1,0 +1,28 @@
+"""Sending again the tasks that are neither done, nor running, nor in the broker."""
+
+import logging
+
+from scalewright_db import tasks
+from scalewright_db.connection import Lock, engine, is_outage, try_to_hold
+from scalewright_workers import broker
+
+log = logging.getLogger(__name__)
+
+
+def sweep() -> None:
+    """Every worker calls this every few seconds, and one at a time does it."""
+    try:
+        with engine().begin() as connection:
+            if not try_to_hold(connection, Lock.SWEEP):
+                return
+            for queue in tasks.backlog(connection):
+                messages = broker.queue_length(queue)
+                waiting = tasks.waiting(connection, queue)
+                # Which messages are lost cannot be told, but a second copy does no harm.
+                has_lost_some = sum(task.is_sent for task in waiting) > messages
+                if lost := [task for task in waiting if has_lost_some or not task.is_sent]:
+                    log.info("sending tasks again", extra={"queue": queue, "count": len(lost)})
+                    broker.send(lost)
+    except Exception as error:
+        is_expected = is_outage(error) or isinstance(error, broker.OUTAGES)
+        log.warning("cannot sweep", extra={"cause": type(error).__name__}, exc_info=not is_expected)
