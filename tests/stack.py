@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import uuid
+import weakref
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -56,6 +57,10 @@ def transaction(url):
 class _Temporary:
     """Has a folder, and runs for the length of a `with` block."""
 
+    def _make_folder(self, prefix):
+        self.folder = Path(tempfile.mkdtemp(prefix=prefix))
+        self._remove_folder = weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+
     def __enter__(self):
         try:
             self.start()
@@ -66,14 +71,14 @@ class _Temporary:
 
     def __exit__(self, *_):
         self.stop()
-        shutil.rmtree(self.folder)
+        self._remove_folder()
 
 
 class Servers(_Temporary):
     """Migrated PostGIS, Redis and storage. `environment` names them; os.environ is left alone."""
 
     def __init__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="servers-"))
+        self._make_folder("servers-")
         self.postgres = Postgres(self.folder / "postgres", self.folder / "postgres.log")
         self.redis = Redis(self.folder / "redis", self.folder / "redis.log")
         (self.folder / "storage").mkdir()
@@ -94,7 +99,7 @@ class Worker(_Temporary, Process):
     """`scalewright worker`, or a command that logs "worker ready" as that does."""
 
     def __init__(self, environment, concurrency=2, command=None):
-        self.folder = Path(tempfile.mkdtemp(prefix="worker-"))
+        self._make_folder("worker-")
         command = command or [*COMMAND, "worker", "--concurrency", concurrency]
         super().__init__("The worker", self.folder / "log", command, os.environ | environment)
 
@@ -108,7 +113,7 @@ class Stack(_Temporary, Process):
     stop_seconds = 90
 
     def __init__(self, environment=None, workers=2, command=COMMAND):
-        self.folder = Path(tempfile.mkdtemp(prefix="stack-"))
+        self._make_folder("stack-")
         self.home = self.folder / "home"
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"

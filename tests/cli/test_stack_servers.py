@@ -123,7 +123,7 @@ def test_a_folder_may_be_too_deep_for_a_socket_and_oddly_named(tmp_path):
 
 def test_the_servers_want_their_password_and_show_it_nowhere(pair):
     for server, refusal, question in (
-        (pair[0], psycopg.OperationalError, lambda url: psycopg.connect(url)),
+        (pair[0], psycopg.OperationalError, psycopg.connect),
         (pair[1], redis.AuthenticationError, lambda url: redis.Redis.from_url(url).ping()),
     ):
         password = (server.folder / "password").read_text()

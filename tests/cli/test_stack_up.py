@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import stat
 import subprocess
@@ -13,7 +12,7 @@ import pytest
 
 from scalewright_cli.stack.listening import LOOPBACK, free_port
 from scalewright_cli.stack.process import is_alive
-from tests.stack import COMMAND, Stack, family, wait_for
+from tests.stack import COMMAND, SERVER_VARIABLES, Stack, Worker, family, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +78,14 @@ def test_a_second_stack_cannot_share_the_home(local):
     assert (local.home / "client.json").exists()
 
 
+def test_another_worker_finds_the_servers_through_the_home(local):
+    unset = dict.fromkeys(SERVER_VARIABLES, "")
+    with Worker(local.environment | unset, concurrency=1) as worker:
+        processes = family(worker.pid)
+    assert worker.exit_status == 0
+    assert not any(map(is_alive, processes))
+
+
 def test_parts_that_die_are_restarted(local):
     parts = [child for child in psutil.Process(local.pid).children() if child.name() != "sh"]
     processes = [process for part in parts for process in family(part.pid)]
@@ -131,4 +138,3 @@ def test_a_signal_during_start_up_leaves_no_process(number, log):
     assert stack.exit_status == 0
     assert "Traceback" not in stack.output()
     stack.stop()
-    shutil.rmtree(stack.folder)

@@ -67,14 +67,16 @@ class Process:
         self._spawn()
 
     def wait_until_ready(self, seconds: float = 600) -> None:
-        deadline = time.monotonic() + seconds
+        deadline, pause = time.monotonic() + seconds, POLL_SECONDS
         while not self.is_ready():
             # A part whose job is to finish may have just done so.
             if not self.is_running() and not self.is_ready():
                 raise self._failure("stopped while starting")
             if time.monotonic() > deadline:
                 raise self._failure(f"was not ready within {seconds:.0f} s")
-            time.sleep(POLL_SECONDS)
+            time.sleep(pause)
+            # Each refused probe is a line in the part's log.
+            pause = min(pause * 1.1, 1)
 
     def start(self) -> None:
         if not self.is_running():

@@ -49,7 +49,7 @@ def run_stack(home: Home, host: str, port: int, workers: int | None) -> None:
         key = local_key(home)
 
         if not is_cached("scalewright.generalisation.batch"):
-            tell("The first run compiles the engine, which takes up to a minute.")
+            tell("The first run compiles the engine, which takes a minute or two.")
             stack.enter_context(_running([Compiler(home.log("worker"))]))
         parts = [Worker(home.log("worker"), workers), *services.values()]
         stack.enter_context(_running(parts))
