@@ -6,6 +6,7 @@ from typing import Any
 
 import geopandas as gpd
 import pandas as pd
+import pyarrow as pa
 
 from scalewright.parameters import OPERATORS
 from scalewright.specification import Specification
@@ -27,7 +28,7 @@ class Result:
 
     def summary(self) -> dict[str, Any]:
         """The counts that a person or a script wants first."""
-        applied = self.buildings["operators"].value_counts()
+        applied = _counts(self.buildings["operators"])
         return {
             "scale": self.scale,
             "sources": int(self.lineage["source_id"].nunique()) + len(self.eliminated),
@@ -59,4 +60,6 @@ def added_summaries(first: dict[str, Any], second: dict[str, Any]) -> dict[str, 
 
 
 def _counts(values: pd.Series) -> dict[str, int]:
-    return {str(name): int(count) for name, count in values.value_counts().sort_index().items()}
+    # Several times as fast as pandas on a small map, where this is a share of a request's time.
+    counted = pa.array(values.array).drop_null().value_counts().to_pylist()
+    return dict(sorted((str(it["values"]), it["counts"]) for it in counted))
