@@ -89,9 +89,7 @@ def is_among(column: sa.ColumnElement[Any], numbers: NDArray[np.int64]) -> sa.Co
 
 
 def bigints(numbers: NDArray[np.int64]) -> sa.ColumnElement[Any]:
-    """An array as one text, which is several times as fast to send as a list."""
-    text = "{" + ",".join(map(str, numbers.tolist())) + "}"
-    return sa.cast(sa.literal(text), ARRAY(sa.BigInteger))
+    return sa.literal(numbers.tolist(), ARRAY(sa.BigInteger))
 
 
 def digests_of(*columns: Column) -> NDArray[np.int64]:

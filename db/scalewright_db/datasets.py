@@ -24,7 +24,7 @@ class Dataset(BaseModel, frozen=True):
     name: str
     edition: int
     role: Role
-    crs: str  # WKT
+    crs: str  # as the file gave it, which pyproj reads as the very same
     srid: int | None  # by which PostGIS knows the CRS, if it can transform it
     contents: Contents
     id_field: Field  # the type that the features' ids have outside the database

@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 from scalewright.barriers import DrawnBarriers
 from scalewright.blocks import OUTSIDE, Blocks
-from scalewright.geometry.flat import Geometries
+from scalewright.geometry.parts import Geometries
 from scalewright.geometry.vectors import Floats, Indices
 from scalewright_db import bulk
 from scalewright_db.networks import blocks_of, lines_of

@@ -13,7 +13,7 @@ from pyproj import CRS
 
 from scalewright.columns import find_column, is_among, look_up
 from scalewright.errors import InputError
-from scalewright.geometry.flat import Geometries, single_parts
+from scalewright.geometry.parts import Geometries, single_parts
 from scalewright.geometry.vectors import Floats
 from scalewright.ground import require_crs
 from scalewright.specification import Roads, Specification

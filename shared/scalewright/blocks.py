@@ -9,8 +9,8 @@ import shapely
 from pyproj import CRS
 
 from scalewright.compiling import kernel
-from scalewright.geometry.flat import Geometries
 from scalewright.geometry.index import Index, index_of, query
+from scalewright.geometry.parts import Geometries
 from scalewright.geometry.vectors import Floats, Indices, Points, Records
 from scalewright.ground import nominal_metres
 from scalewright.threads import chunks

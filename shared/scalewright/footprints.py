@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from pyproj import CRS
 
 from scalewright.errors import InputError
-from scalewright.geometry.flat import Geometries, flattened, measures, single_parts
+from scalewright.geometry.flat import flattened, measures
+from scalewright.geometry.parts import Geometries, single_parts
 from scalewright.geometry.vectors import Floats, Indices, Outline, Points
 from scalewright.ground import stretch_at
 from scalewright.threads import chunks, gathered

@@ -22,7 +22,7 @@ from pyproj import CRS
 from scalewright.barriers import Barrier, drawn_barriers
 from scalewright.errors import InputError, OutputError
 from scalewright.files.destination import staging
-from scalewright.geometry.flat import Geometries, single_parts
+from scalewright.geometry.parts import Geometries, single_parts
 from scalewright.ground import metres_per_unit
 from scalewright.result import Result
 

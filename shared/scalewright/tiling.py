@@ -9,7 +9,8 @@ import shapely
 from pyproj import CRS
 
 from scalewright import grid
-from scalewright.geometry.flat import Geometries, points_of
+from scalewright.geometry.flat import points_of
+from scalewright.geometry.parts import Geometries
 from scalewright.geometry.sets import components
 from scalewright.geometry.vectors import Floats, Indices, Records
 from scalewright.ground import nominal_metres

@@ -226,3 +226,20 @@ def test_a_crs_given_as_a_link_is_refused(tmp_path, houses):
     (tmp_path / "town.geojson").write_text(json.dumps(houses.to_geo_dict() | {"crs": crs}))
     with pytest.raises(InputError, match="as a link"):
         read_buildings(tmp_path / "town.geojson")
+
+
+def test_a_row_without_geometry_spoils_no_other_in_flatgeobuf(tmp_path):
+    shapes = [shapely.box(0, 0, 5, 5), None, shapely.box(9, 9, 20, 20), None]
+    gpd.GeoDataFrame(geometry=shapes, crs=3067).to_file(tmp_path / "a.fgb", SPATIAL_INDEX="NO")
+    assert read_buildings(tmp_path / "a.fgb").geometry.tolist() == shapes
+
+
+def test_a_ring_of_three_points_gets_a_fourth(tmp_path):
+    texts = [
+        "POLYGON ((0 0, 9 9, 0 0{}))",
+        "MULTIPOLYGON (((0 0, 9 0, 9 9, 0 0), (0 0, 5 1, 0 0{})))",
+    ]
+    shapes = shapely.from_wkt([text.format("") for text in texts])
+    gpd.GeoDataFrame(geometry=shapes, crs=3067).to_parquet(tmp_path / "a.parquet")
+    found = read_buildings(tmp_path / "a.parquet").geometry.to_wkt().tolist()
+    assert found == [text.format(", 0 0") for text in texts]

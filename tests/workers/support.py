@@ -2,20 +2,69 @@
 
 import time
 import uuid
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pytest
 import shapely
+import sqlalchemy as sa
 
-from scalewright.files import read_result, result_paths
+import scalewright
+from scalewright.files import read_buildings, read_result, read_roads, result_paths, write_result
 from scalewright.parameters import OPERATORS
 from scalewright.result import LAYERS
 from scalewright.specification import Specification
 from scalewright_db import datasets, jobs, keys, storage
 from scalewright_db.connection import engine
+from scalewright_db.settings import settings
 from scalewright_workers import submitting
 from scalewright_workers.inputs import GeneraliseInputs, ImportInputs, Upload
+from tests.support import helsinki, random_scene
+
+
+@contextmanager
+def named_in_environment(servers):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in servers.environment.items():
+            patch.setenv(name, value)
+        settings.cache_clear()
+        yield
+    settings.cache_clear()
+
+
+def scalar(sql, **parameters):
+    with engine().begin() as connection:
+        return connection.scalar(sa.text(sql), parameters)
+
+
+def moved(features, x, y, suffix):
+    return features.assign(
+        id=features["id"].astype(str) + suffix, geometry=features.translate(x, y)
+    )
+
+
+def helsinkis(count):
+    """Copies of the sample, side by side."""
+    return tuple(
+        pd.concat([moved(layer, 2500 * k, 0, f"-{k}") for k in range(count)], ignore_index=True)
+        for layer in helsinki()
+    )
+
+
+def scattered_scenes(seed, count=12):
+    """Awkward scenes that overlap, and straddle the cells of the grid."""
+    places = np.random.default_rng(seed).uniform(0, 1200, (count, 2))
+    scenes = [random_scene(100 * seed + k) for k in range(count)]
+    scenes = [(buildings, roads.assign(id=range(len(roads)))) for buildings, roads in scenes]
+    return tuple(
+        pd.concat(
+            [moved(it, *places[k], f"-{k}") for k, it in enumerate(layers)], ignore_index=True
+        )
+        for layers in zip(*scenes, strict=True)
+    )
 
 
 @dataclass
@@ -33,7 +82,7 @@ class Project:
         with engine().begin() as connection:
             return jobs.get(connection, self.id, job.id)
 
-    def wait(self, job, status="successful", seconds=180):
+    def wait(self, job, status="successful", seconds=90):
         deadline = time.monotonic() + seconds
         while (job := self.job(job)).status in jobs.ACTIVE:
             assert time.monotonic() < deadline, job
@@ -43,7 +92,10 @@ class Project:
 
     def file_of(self, features, extension="parquet"):
         path = self.folder / f"{uuid.uuid4().hex}.{extension}"
-        features.to_parquet(path) if extension == "parquet" else features.to_file(path)
+        if extension == "parquet":
+            features.to_parquet(path)
+        else:
+            features.to_file(path, **{"SPATIAL_INDEX": "NO"} if extension == "fgb" else {})
         return path
 
     def submit_import(self, source, name="data", **options):
@@ -90,6 +142,17 @@ class Project:
 
     def result(self, job, extension="parquet"):
         return read_result(self.download(job, f"map.{extension}"))
+
+    def expected(self, buildings, roads=None, extension="parquet", **options):
+        """What the command would write, given the same files."""
+        paths = (
+            it if it is None or isinstance(it, Path) else self.file_of(it)
+            for it in (buildings, roads)
+        )
+        buildings, roads = paths
+        options = {"scale": 25_000, "roads": roads and read_roads(roads)} | options
+        result = scalewright.generalise(read_buildings(buildings), **options)
+        return read_result(write_result(result, self.folder / f"{uuid.uuid4().hex}.{extension}")[0])
 
 
 def comparable(table):

@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+import threading
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -33,22 +34,17 @@ def run(queues: Sequence[str], concurrency: int | None) -> None:
     signals.setup_logging.connect(lambda **_: None, weak=False)
     signals.worker_ready.connect(lambda **_: log.info("worker ready"), weak=False)
     signals.worker_shutting_down.connect(_drop_tasks, weak=False)
-    # A process rather than a thread, whose locks the pool's forks would inherit.
-    sweeper = billiard.Process(target=_keep_sweeping, args=(os.getpid(),), daemon=True)
-    sweeper.start()
-    try:
-        app.Worker(
-            hostname=f"{os.getpid()}@{socket.gethostname()}",
-            queues=list(queues),
-            # With a single process, one long import would hold up every other job.
-            concurrency=concurrency or max(2, usable_cores()),
-            quiet=True,
-            without_gossip=True,
-            without_heartbeat=True,
-            without_mingle=True,
-        ).start()
-    finally:
-        sweeper.terminate()
+    threading.Thread(target=_keep_sweeping, daemon=True).start()
+    app.Worker(
+        hostname=f"{os.getpid()}@{socket.gethostname()}",
+        queues=list(queues),
+        # With a single process, one long import would hold up every other job.
+        concurrency=concurrency or max(2, usable_cores()),
+        quiet=True,
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    ).start()
 
 
 def warm_up() -> None:
@@ -61,10 +57,10 @@ def warm_up() -> None:
     rehearse()
 
 
-def _keep_sweeping(parent: int) -> None:
-    while os.getppid() == parent:
-        sweep()
+def _keep_sweeping() -> None:
+    while True:
         time.sleep(_SWEEP_SECONDS)
+        sweep()
 
 
 def _drop_tasks(**_: Any) -> None:

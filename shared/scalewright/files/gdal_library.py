@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ctypes import CDLL, POINTER, c_char_p, c_int, c_size_t, c_void_p
 from ctypes.util import find_library
 from functools import cache
@@ -37,6 +39,17 @@ def gdal() -> CDLL:
         function = getattr(library, name)
         function.restype, function.argtypes = result, arguments
     return library
+
+
+@contextmanager
+def option(name: bytes, value: bytes) -> Iterator[None]:
+    """A configuration option meanwhile, in this thread only."""
+    before = gdal().CPLGetThreadLocalConfigOption(name, None)
+    gdal().CPLSetThreadLocalConfigOption(name, value)
+    try:
+        yield
+    finally:
+        gdal().CPLSetThreadLocalConfigOption(name, before)
 
 
 def driver_of(path: Path) -> str | None:

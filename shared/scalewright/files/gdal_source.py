@@ -12,13 +12,15 @@ import pyogrio
 from scalewright.errors import InputError
 from scalewright.files.crs_text import parse_crs
 from scalewright.files.formats import GEOJSON, SHAPEFILE, format_by_name, gdal_name
-from scalewright.files.gdal_library import take_failure
+from scalewright.files.gdal_library import option, take_failure
 from scalewright.files.geojson_text import count_features
 from scalewright.files.isolation import isolated
 from scalewright.files.source import Source
 from scalewright.files.timestamps import TimeColumn
 
 _OSM_BREAKS_OFF = "An error occurred during the parsing"
+# At a row without geometry, that driver's own stream overwrites the geometry of earlier rows.
+_GENERIC_FLATGEOBUF = b"OGR_FLATGEOBUF_STREAM_BASE_IMPL"
 
 
 @contextmanager
@@ -80,7 +82,8 @@ def _to_the_end(reader: pa.RecordBatchReader, count: int | None) -> Iterator[pa.
     rows, failure = 0, ""
     while True:
         take_failure()
-        with isolated():  # in GeoJSON, each geometry may link to a CRS of its own
+        # In GeoJSON, each geometry may link to a CRS of its own.
+        with isolated(), option(_GENERIC_FLATGEOBUF, b"YES"):
             batch = next(reader, None)
         failure = take_failure() or failure
         if _OSM_BREAKS_OFF in failure:

@@ -10,7 +10,7 @@ import pyogrio
 import shapely
 from numpy.typing import NDArray
 
-Geometries = NDArray[np.object_]
+from scalewright.geometry.parts import Geometries, single_parts
 
 _POINT, _POLYGON, _MULTIPOLYGON = 1, 3, 6
 _EXTENDED_M, _EXTENDED_SRID = 0x40000000, 0x20000000
@@ -22,7 +22,8 @@ _NONE = np.array(None)
 def decode(wkb: pa.Array) -> tuple[Geometries, pa.Array]:
     """The geometries, and WKB that says exactly the same.
 
-    Curves become segments, rings are closed, measures are dropped, and the unreadable is None.
+    Curves become segments, rings are closed with at least four points, measures are dropped, and
+    the unreadable is None.
     """
     sizes = pc.binary_length(wkb).fill_null(0).to_numpy()
     codes = _type_codes(wkb, sizes)
@@ -36,6 +37,10 @@ def decode(wkb: pa.Array) -> tuple[Geometries, pa.Array]:
     blobs = wkb.to_numpy(zero_copy_only=False)
     geometries = shapely.from_wkb(np.where(is_usual, blobs, _NONE), on_invalid="ignore")
     needs_repair = shapely.is_missing(geometries) & wkb.is_valid().to_numpy(zero_copy_only=False)
+    # A flat polygon of one ring, as most are, is known by its size.
+    points = shapely.get_num_coordinates(geometries)
+    is_one_ring = sizes == 13 + 9 * (kinds == _MULTIPOLYGON) + 16 * points
+    needs_repair |= _has_short_ring(np.where(is_one_ring & (points > 3), _NONE, geometries))
     if not needs_repair.any():
         return geometries, wkb
 
@@ -45,6 +50,9 @@ def decode(wkb: pa.Array) -> tuple[Geometries, pa.Array]:
     repaired = shapely.from_wkb(blobs[needs_repair], on_invalid="fix")
     repaired[_hides_a_curve(repaired)] = None
     repaired = _without_measures(repaired)
+    for row in np.flatnonzero(_has_short_ring(repaired)):
+        # Shapely's own constructors repeat the last point of such a ring.
+        repaired[row] = shapely.geometry.shape(repaired[row])
     geometries[needs_repair] = shapely.set_srid(repaired, 0)
     blobs[needs_repair] = shapely.to_wkb(repaired, flavor="iso")
     return geometries, pa.array(blobs, pa.binary())
@@ -76,6 +84,16 @@ def _linearised(blobs: NDArray[np.object_]) -> list[bytes | None]:
         None if len(after or b"") <= 9 < len(before) else after
         for before, after in zip(blobs, drawn, strict=True)
     ]
+
+
+def _has_short_ring(geometries: Geometries) -> NDArray[np.bool_]:
+    """GEOS holds a ring of three points, which the standard forbids and PostGIS refuses."""
+    rows = np.flatnonzero(shapely.get_dimensions(geometries) == 2)
+    parts, owners = single_parts(geometries[rows])
+    rings, parents = shapely.get_rings(parts, return_index=True)
+    is_short = np.zeros(len(geometries), bool)
+    is_short[rows[owners[parents[shapely.get_num_points(rings) == 3]]]] = True
+    return is_short
 
 
 def _hides_a_curve(geometries: Geometries) -> NDArray[np.bool_]:

@@ -9,7 +9,7 @@ from threading import Event
 import pyproj.network
 
 from scalewright.files.formats import READABLE
-from scalewright.files.gdal_library import file_systems, gdal
+from scalewright.files.gdal_library import file_systems, gdal, option
 
 # SpatiaLite's virtual tables and functions would let a GeoPackage read any file.
 _SPATIALITE = b"SPATIALITE_LOAD"
@@ -47,14 +47,12 @@ def is_sealed() -> bool:
 def isolated() -> Iterator[None]:
     """GDAL follows no link meanwhile, in this thread only, as the program may use it too."""
     library = gdal()
-    before = library.CPLGetThreadLocalConfigOption(_SPATIALITE, None)
-    library.CPLSetThreadLocalConfigOption(_SPATIALITE, b"NO")
     library.CPLHTTPPushFetchCallback(_fail_to_fetch, None)
     try:
-        yield
+        with option(_SPATIALITE, b"NO"):
+            yield
     finally:
         library.CPLHTTPPopFetchCallback()
-        library.CPLSetThreadLocalConfigOption(_SPATIALITE, before)
 
 
 @CFUNCTYPE(c_void_p, *[c_void_p] * 7)

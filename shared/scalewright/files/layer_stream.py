@@ -14,9 +14,10 @@ from scalewright.columns import spelling
 from scalewright.errors import InputError
 from scalewright.files.attributes import plain, unused_name
 from scalewright.files.damage import explaining_damage
-from scalewright.files.geometries import Geometries, decode
+from scalewright.files.geometries import decode
 from scalewright.files.layers import Role
 from scalewright.files.source import Source
+from scalewright.geometry.parts import Geometries
 from scalewright.identity import USUAL_ID_COLUMNS
 
 

@@ -21,7 +21,6 @@ from scalewright.files.crs_text import parse_crs
 from scalewright.files.damage import explaining_damage
 from scalewright.files.formats import GEOJSON, GEOPARQUET, OSM, ZIP, format_by_name, input_format
 from scalewright.files.gdal_source import open_with_gdal
-from scalewright.files.geometries import Geometries
 from scalewright.files.geoparquet import open_geoparquet
 from scalewright.files.isolation import isolated
 from scalewright.files.layer_stream import Batch, LayerStream, batches_of
@@ -29,6 +28,7 @@ from scalewright.files.layers import Layer, Role, choose_layer, list_layers, rol
 from scalewright.files.osm import open_osm
 from scalewright.files.source import Source
 from scalewright.files.table_stream import GEOMETRY
+from scalewright.geometry.parts import Geometries
 from scalewright.specification import Specification
 
 _SAMPLE_ROWS = 65_536

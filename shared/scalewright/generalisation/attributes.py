@@ -72,11 +72,9 @@ def merged(
     linked = values.take(rows).reset_index(drop=True)
     if rule == "sum":
         # A source shown by several shapes is shared among them, so that the total stays true.
-        return (linked / np.bincount(rows)[rows]).groupby(shapes).sum(min_count=1)
+        return _sums(linked / np.bincount(rows)[rows], shapes)
     if rule == "mean":
-        return (linked * areas).groupby(shapes).sum(min_count=1) / (linked.notna() * areas).groupby(
-            shapes
-        ).sum()
+        return _sums(linked * areas, shapes) / _sums(linked.notna() * areas, shapes)
     if rule == "common":
         return (
             linked.groupby(shapes).first().where(linked.groupby(shapes).nunique(dropna=False) == 1)
@@ -84,6 +82,12 @@ def merged(
     if rule == "list":
         return linked.astype("str").where(linked.notna()).groupby(shapes).agg(_listed)
     return linked.groupby(shapes).agg(rule)
+
+
+def _sums(values: pd.Series, shapes: Indices) -> pd.Series:
+    """Missing where all are. The last bit of pandas' own sums depends on the other groups."""
+    sums = np.bincount(shapes, values.to_numpy(float, na_value=0.0))
+    return pd.Series(sums).where(np.bincount(shapes, values.notna()) > 0)
 
 
 def _listed(values: Iterable[object]) -> str | None:

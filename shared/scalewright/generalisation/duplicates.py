@@ -22,7 +22,8 @@ def without_duplicates(
     twins, rows = twins[order], rows[order]
     _, first, whole = np.unique(footprints.wholes[twins], return_index=True, return_inverse=True)
     is_again = pd.Index(footprints.wholes[twins] + footprints.hashes[twins]).duplicated()
-    is_kept = np.ones(len(footprints), bool)
-    is_kept[twins] = ((rows == rows[first][whole]) & ~is_again) | is_fixed[rows]
-    emptied = rows[~np.isin(rows, footprints.rows[is_kept], kind="table")]
-    return footprints.select(is_kept), dict.fromkeys(emptied.tolist(), "duplicate")
+    is_kept = ((rows == rows[first][whole]) & ~is_again) | is_fixed[rows]
+    # Twins that are both kept stay in this order, which owes nothing to that of the rows.
+    kept = np.append(np.delete(np.arange(len(footprints)), twins), twins[is_kept])
+    emptied = rows[~np.isin(rows, footprints.rows[kept], kind="table")]
+    return footprints.select(kept), dict.fromkeys(emptied.tolist(), "duplicate")

@@ -13,7 +13,8 @@ from pyproj import CRS
 from scalewright.errors import InputError
 from scalewright.footprints import Footprints, footprints_of
 from scalewright.generalisation.scheduling import Drawing
-from scalewright.geometry.flat import Geometries, points_of
+from scalewright.geometry.flat import points_of
+from scalewright.geometry.parts import Geometries
 from scalewright.geometry.vectors import Floats, Indices
 from scalewright.ground import stretch_at
 from scalewright.lineage import (

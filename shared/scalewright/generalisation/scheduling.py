@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from scalewright.footprints import Footprints
 from scalewright.generalisation.batch import Batch, draw_units
 from scalewright.generalisation.workspace import LEANINGS, PIECE, Settings
-from scalewright.geometry.flat import Flat, Geometries, as_polygons, flattened, measures
+from scalewright.geometry.flat import Flat, as_polygons, flattened, measures
+from scalewright.geometry.parts import Geometries
 from scalewright.geometry.vectors import Indices, Points, Records
 from scalewright.network import Network
 from scalewright.rules import Limits

@@ -12,7 +12,8 @@ from pyproj import CRS
 from scalewright.blocks import Blocks, blocks_at
 from scalewright.footprints import Footprints
 from scalewright.generalisation.brief import Brief
-from scalewright.geometry.flat import coordinates, points_of, single_parts
+from scalewright.geometry.flat import coordinates, points_of
+from scalewright.geometry.parts import single_parts
 from scalewright.geometry.vectors import Floats, Indices
 from scalewright.ground import nominal_metres
 from scalewright.network import Network, crossings

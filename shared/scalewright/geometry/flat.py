@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from scalewright.compiling import kernel, leaf
 from scalewright.geometry.outlines import area, bounds_of, interior_point, new_outline, ring_end
+from scalewright.geometry.parts import Geometries
 from scalewright.geometry.vectors import Floats, Indices, Outline, Points, cross, precedes
-
-Geometries = NDArray[np.object_]
 
 
 class Flat(NamedTuple):
@@ -26,16 +25,6 @@ def points_of(geometries: Geometries) -> Points:
 
 def coordinates(points: Points) -> Floats:
     return np.ascontiguousarray(points).view(np.float64).reshape(-1, 2)
-
-
-def single_parts(geometries: Geometries) -> tuple[Geometries, Indices]:
-    """The points, lines and polygons in the geometries, however nested, and the row of each."""
-    parts, rows = geometries, np.arange(len(geometries))
-    while (is_multiple := shapely.get_type_id(parts) >= shapely.GeometryType.MULTIPOINT).any():
-        inner, owners = shapely.get_parts(parts[is_multiple], return_index=True)
-        parts = np.concatenate([parts[~is_multiple], inner])
-        rows = np.concatenate([rows[~is_multiple], rows[is_multiple][owners]])
-    return parts, rows
 
 
 def flattened(polygons: Geometries) -> Flat:

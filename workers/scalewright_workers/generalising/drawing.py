@@ -32,9 +32,7 @@ def draw(work: Work) -> int:
     kept = _kept(work, order, blocks[mine])
     wanted = mine[~np.isin(blocks[mine], kept.blocks)] if kept else mine
 
-    # In the file's order, which decides between rows that are the same in every other way.
     rows = np.flatnonzero(np.isin(parcel_of, wanted))
-    rows = rows[np.argsort(found.features.rows[rows])]
     features = found.features.take(rows)
     source = Source.of(features.frame(order.brief.crs), order.brief.specification)
     ids = features.typed_ids(order.buildings.id_field.arrow().type)
@@ -77,8 +75,7 @@ def _draw(
     position[rows[~has_failed]] = np.flatnonzero(~has_failed)
     footprints = found.parcels.footprints
     footprints = replace(footprints, rows=position[footprints.rows])
-    chosen = np.flatnonzero(footprints.rows >= 0)
-    footprints = footprints.select(chosen[np.argsort(footprints.rows[chosen], kind="stable")])
+    footprints = footprints.select(footprints.rows >= 0)
     reasons = {position[row]: why for row, why in found.reasons.items() if position[row] >= 0}
     reasons |= dict.fromkeys(np.flatnonzero(has_failed), FAILED)
     with thread_pool(1) as pool:

@@ -8,7 +8,7 @@ import shapely
 from numpy.typing import NDArray
 
 from scalewright import grid
-from scalewright.geometry.flat import Geometries
+from scalewright.geometry.parts import Geometries
 from scalewright_db import features, parts, results, streets
 from scalewright_db.parts import Part
 from scalewright_db.settings import settings

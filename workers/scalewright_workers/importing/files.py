@@ -81,7 +81,7 @@ def _record(work: Work, layer: Loaded, name: str, roads_id: UUID | None) -> Data
         name,
         id=layer.id,
         role=layer.role,
-        crs=layer.crs.to_wkt(),
+        crs=layer.crs.srs,
         srid=srid_of(work.connection, layer.crs),
         contents=layer.contents.model_dump(),
         id_field=layer.id_field.model_dump(),

@@ -14,7 +14,7 @@ from scalewright import grid
 from scalewright.files import Batch, LayerStream
 from scalewright.files.table_stream import geometry_types
 from scalewright.footprints import read_footprints
-from scalewright.geometry.flat import Geometries, single_parts
+from scalewright.geometry.parts import Geometries, single_parts
 from scalewright.geometry.vectors import Floats
 from scalewright.ground import require_crs
 from scalewright.identity import made_ids_note
@@ -83,7 +83,7 @@ def _check_crs_suits(geometries: Geometries, crs: CRS) -> None:
 def _columns(
     batch: Batch, before: Contents, namer: Namer, crs: CRS
 ) -> tuple[dict[str, bulk.Column], Contents]:
-    geometries, wkb = _fit_for_postgis(batch.geometries, batch.wkb)
+    geometries, wkb = _indexable(batch.geometries, batch.wkb)
     bounds: Floats = shapely.bounds(geometries)
     is_located = np.isfinite(bounds).all(axis=1)
     ids = namer.first_ids(geo_frame(batch.attributes, geometries, crs))
@@ -105,25 +105,19 @@ def _columns(
     )
 
 
-def _fit_for_postgis(geometries: Geometries, wkb: pa.Array) -> tuple[Geometries, pa.Array]:
-    """PostGIS refuses a ring of three points, and cannot index by the parts that are numbers.
+def _indexable(geometries: Geometries, wkb: pa.Array) -> tuple[Geometries, pa.Array]:
+    """A part with a coordinate that is no number would hide the others from the spatial index.
 
-    Neither change alters what is drawn: those rings have no area, and those parts are unusable.
+    The engine would not use it, so it is left out.
     """
-    parts, rows = single_parts(geometries)
-    is_short = (shapely.get_dimensions(parts) == 2) & (shapely.get_num_coordinates(parts) == 3)
-    has_holes = shapely.get_num_interior_rings(parts) > 0
-    rings, owners = shapely.get_rings(parts[has_holes], return_index=True)
-    short = np.append(rows[is_short], rows[has_holes][owners[shapely.get_num_points(rings) == 3]])
     with np.errstate(invalid="ignore"):
+        suspects = np.flatnonzero(~np.isfinite(shapely.length(geometries)))
+        parts, owners = single_parts(geometries[suspects])
         is_number = np.isfinite(shapely.length(parts))
-    mixed = np.intersect1d(rows[~is_number], rows[is_number]) if not is_number.all() else rows[:0]
-    if not (len(short) or len(mixed)):
+    if not is_number.any():
         return geometries, wkb
     geometries = geometries.copy()
-    for row in mixed:
-        geometries[row] = shapely.GeometryCollection(list(parts[is_number & (rows == row)]))
-    for row in short:
-        # Shapely's own constructors repeat the last point of such a ring.
-        geometries[row] = shapely.geometry.shape(geometries[row])
+    rows = suspects[owners[is_number]]
+    order = np.argsort(rows, kind="stable")
+    shapely.geometrycollections(parts[is_number][order], indices=rows[order], out=geometries)
     return geometries, bulk.as_wkb(geometries)
