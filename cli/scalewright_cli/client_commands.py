@@ -33,7 +33,9 @@ def import_file(
         Option(metavar="FILE|DATASET", help="These buildings' roads. An .osm.pbf has its own."),
     ] = None,
     layer: Annotated[str | None, Option(metavar="NAME", help="The layer to import.")] = None,
-    roads_layer: options.RoadsLayer = None,
+    roads_layer: Annotated[
+        str | None, Option(metavar="NAME", help="The layer of roads, in --roads or else in FILE.")
+    ] = None,
     crs: options.Crs = None,
     id_column: options.IdColumn = None,
     spec: Annotated[

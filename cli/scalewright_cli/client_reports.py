@@ -8,12 +8,8 @@ from typing import Any
 import typer
 
 from scalewright.api import Dataset, Document, Job
+from scalewright.client.transport import plain
 from scalewright_cli import reports
-
-
-def plain(text: object) -> str:
-    """Text from a server or a file, without the characters that steer a terminal."""
-    return "".join(it if it.isprintable() else repr(it)[1:-1] for it in str(text))
 
 
 def show_dataset(dataset: Dataset, verb: str = "", *, as_json: bool) -> None:

@@ -10,8 +10,8 @@ from rich.markup import escape
 
 from scalewright.api import Dataset, Job
 from scalewright.client import Client, JobError
+from scalewright.client.transport import plain
 from scalewright.errors import InputError, NotFoundError, ScalewrightError
-from scalewright_cli.client_reports import plain
 from scalewright_cli.progress import Bar, showing_progress, tell
 
 if TYPE_CHECKING:

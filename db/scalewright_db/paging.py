@@ -46,6 +46,9 @@ def page(
     """Rows of part_id, row, id, geometry and properties. The last two are JSON text."""
     rows = (layer.rows() if area is None else _rows_in(layer, area)).subquery()
     query = sa.select(rows).order_by(rows.c.part_id, rows.c.row).limit(limit)
+    if area and layer.job_id:
+        # The planner takes any box to hold few rows, and would sort a whole result for each page.
+        connection.exec_driver_sql("SET LOCAL enable_sort = off")
     if after:
         part_id, row = (sa.literal(number, sa.BigInteger) for number in after)
         is_later = (rows.c.part_id > part_id) | (rows.c.row > row)
@@ -68,8 +71,8 @@ def layers_by_owner(
     connection: sa.Connection, project_id: int, *, limit: int, offset: int
 ) -> list[list[Layer]]:
     """Those of each data set and each result, newest first."""
-    stored = sa.select(datasets.c["id", "created_at"]).filter_by(project_id=project_id)
-    drawn = sa.select(jobs.c["id", "created_at"]).filter_by(
+    stored = sa.select(*datasets.c["id", "created_at"]).filter_by(project_id=project_id)
+    drawn = sa.select(*jobs.c["id", "created_at"]).filter_by(
         project_id=project_id, status="successful"
     )
     owners = sa.union_all(stored, drawn.join(results, results.c.job_id == jobs.c.id)).subquery()

@@ -22,9 +22,11 @@ def bounds_of(z: int, x: int, y: int, *, margin: float = 0) -> Box:
     """In Web Mercator. The margin is a share of the tile's side."""
     side = 2 * _HALF_WORLD / 2**z
     west, north = x * side - _HALF_WORLD, _HALF_WORLD - y * side
-    box = (west - side * margin, north - side * (1 + margin), west + side * (1 + margin))
-    return tuple(  # type: ignore[return-value]
-        min(max(it, -_HALF_WORLD), _HALF_WORLD) for it in (*box, north + side * margin)
+    return (
+        max(west - side * margin, -_HALF_WORLD),
+        north - side * (1 + margin),
+        min(west + side * (1 + margin), _HALF_WORLD),
+        north + side * margin,
     )
 
 
@@ -44,7 +46,7 @@ def tile(connection: sa.Connection, layer: Layer, bounds: Box, near: Box, *, mos
     return bytes(connection.scalar(sa.select(encoded).select_from(rows)) or b"")
 
 
-def _features(layer: Layer, bounds: Box, near: Box) -> sa.Select[Any]:
+def _features(layer: Layer, bounds: Box, near: Box) -> sa.Select[Any, Any]:
     rows = layer.rows(near).subquery()
     shape = transformed(rows.c.geom, layer, WEB_MERCATOR)
     corner = sa.func.ST_GeometryN(sa.func.ST_Points(shape), 1)
@@ -55,7 +57,7 @@ def _features(layer: Layer, bounds: Box, near: Box) -> sa.Select[Any]:
     return sa.select(_raw(drawn), rows.c.id.label("_id"), sa.cast(text, JSONB))
 
 
-def _density(layer: Layer, bounds: Box, near: Box) -> sa.Select[Any]:
+def _density(layer: Layer, bounds: Box, near: Box) -> sa.Select[Any, Any]:
     """A point for each group of the data set's cells, so the work does not grow with its rows."""
     step = max(near[2] - near[0], near[3] - near[1]) / _DENSITY_STEPS or 1.0
     middles = (

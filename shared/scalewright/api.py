@@ -34,7 +34,7 @@ class Problem(Document):
     title: str
     status: int
     detail: str = Field(description="The cause and the remedy.")
-    request_id: str
+    request_id: str | None = Field(None, description="As in the X-Request-ID header and the log.")
 
 
 class Job(Document):

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from types import NoneType
 from typing import Any
 
 import geopandas as gpd
@@ -14,13 +16,14 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from scalewright.errors import InputError
-from scalewright.files.attributes import frame_of, plain, storable_names, table_of
+from scalewright.files.attributes import plain, storable_names
 from scalewright.files.crs_text import parse_crs
-from scalewright.geometry.flat import Geometries
+from scalewright.geometry.parts import Geometries
 
 CRS84 = "OGC:CRS84"
 MOST_COLUMNS = 1_000
 MOST_CELLS = 20_000_000
+_TEXT = pd.StringDtype("pyarrow", np.nan)
 
 Dumps = Callable[[Any], bytes]
 
@@ -76,7 +79,8 @@ def frame_from(
     if "id" not in columns and ids not in ([None] * len(ids), list(range(len(ids)))):
         columns = {"id": ids} | columns
     names = storable_names(list(columns), ["geometry"])
-    table = frame_of(table_of(list(map(_column_of, columns.values())), names, len(records)))
+    typed = dict(zip(names, map(_column_of, columns.values()), strict=True))
+    table = gpd.GeoDataFrame(typed, index=pd.RangeIndex(len(records)), copy=False)
     geometries = _geometries_of(shapes, subject, dumps)
     named = _crs_member(collection, subject) or crs
     if not named and (np.abs(shapely.bounds(geometries)[:, 1]) > 90).sum() > len(features) / 2:
@@ -84,8 +88,12 @@ def frame_from(
             f"The {subject} are not in longitude and latitude. Name their CRS in the input `crs`, "
             "such as EPSG:25832."
         )
-    geometry = gpd.array.GeometryArray(geometries, crs=crs_named(named or CRS84))
-    return gpd.GeoDataFrame(table, geometry=geometry)
+    # Twice as fast as handing the geometry to the constructor.
+    table.insert(
+        len(names), "geometry", gpd.array.GeometryArray(geometries, crs_named(named or CRS84))
+    )
+    table.set_geometry("geometry", inplace=True)
+    return table
 
 
 def collection_of(table: pd.DataFrame, dumps: Dumps = _dumps) -> bytes:
@@ -121,15 +129,21 @@ def _crs_member(collection: Mapping[str, Any], subject: str) -> str | None:
     )
 
 
-def _column_of(values: list[Any]) -> pa.ChunkedArray:
-    kinds = set(map(type, values)) - {type(None)}
-    if kinds in ({str}, {bool}, {float}, {int}, {int, float}):
-        try:
-            return pa.chunked_array([pa.array(values)])
-        except (OverflowError, pa.ArrowInvalid):
-            pass
-    texts = [it if it is None or isinstance(it, str) else _as_text(it) for it in values]
-    return pa.chunked_array([texts], pa.string())
+def _column_of(values: list[Any]) -> Any:
+    """In the type that reading a file gives. Mixed and nested values become text."""
+    kinds = set(map(type, values))
+    has_gaps = NoneType in kinds
+    kinds.discard(NoneType)
+    with suppress(OverflowError, TypeError):
+        if kinds in ({float}, {int, float}):
+            return np.array(values, float)
+        if kinds == {int}:
+            return pd.array(values, "Int64") if has_gaps else np.array(values, np.int64)
+        if kinds == {bool}:
+            return pd.array(values, "boolean") if has_gaps else np.array(values)
+    if kinds - {str}:
+        values = [it if it is None or isinstance(it, str) else _as_text(it) for it in values]
+    return pd.arrays.ArrowStringArray(pa.array(values, pa.large_string()), dtype=_TEXT)
 
 
 def _as_text(value: object) -> str:
@@ -152,4 +166,4 @@ def _values_of(column: pd.Series) -> list[Any]:
         return plain(column.to_frame()).column(0).to_pylist()
     if column.dtype.kind == "f":  # JSON has no infinity
         column = column.where(np.isfinite(column))
-    return pa.array(column, from_pandas=True).to_pylist()
+    return pa.array(column.array, from_pandas=True).to_pylist()

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from scalewright.client.transport import plain
 from scalewright.files import read_layer, read_result
-from scalewright_cli.client_reports import plain
 from tests.services.calling import assert_same_map
 
 

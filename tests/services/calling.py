@@ -30,11 +30,11 @@ class Project(httpx.Client):
         assert answer.status_code == 200, answer.text
         return answer.json()
 
-    def upload(self, frame, name, **parameters):
+    def upload(self, frame, name, /, **parameters):
         parameters = {"filename": f"{name}.parquet"} | parameters
         return self.post("/datasets", params=parameters, content=parquet(frame))
 
-    def store(self, frame, name, **parameters):
+    def store(self, frame, name, /, **parameters):
         job = self.finished(self.upload(frame, name, **parameters))
         assert job["status"] == "successful", job["message"]
         return job["outputs"]["dataset"]

@@ -15,9 +15,9 @@ EPSG = "http://www.opengis.net/def/crs/EPSG/0/"
 
 
 def with_gdal(project, layer, **options):
-    return pyogrio.read_dataframe(
-        f"OAPIF:{project.url}", layer=layer, USERPWD=f"key:{project.key}", **options
-    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GDAL_HTTP_USERPWD", f"key:{project.key}")
+        return pyogrio.read_dataframe(f"OAPIF:{project.url}", layer=layer, **options)
 
 
 def pages(project, path, **parameters):
@@ -51,6 +51,7 @@ def test_gdal_gets_types_that_the_first_page_does_not_show(project):
     }
     dataset = project.store(houses.assign(**late), "village")
     last = with_gdal(project, dataset, PAGE_SIZE="5", INITIAL_REQUEST_PAGE_SIZE="5").iloc[-1]
+    assert list(last.index) == [*houses.columns.drop("geometry"), *late, "geometry"]
     assert list(last[list(late)]) == [7.25, 2**40, True, pd.Timestamp(1901, 2, 3), "Öd"]
 
 
@@ -62,7 +63,8 @@ def test_owslib_lists_filters_and_fetches(town):
     assert extent == pytest.approx(in_degrees.total_bounds, abs=1e-3)
     box = list(in_degrees.geometry.iloc[0].buffer(0.001).bounds)
     page = client.collection_items(town.dataset, bbox=box, limit=10**6)
-    assert page["numberMatched"] == in_degrees.intersects(shapely.box(*box)).sum()
+    matches = in_degrees.intersects(shapely.box(*box)) | in_degrees.geometry.isna()
+    assert page["numberMatched"] == matches.sum()
     first = page["features"][0]
     assert client.collection_item(town.dataset, first["id"])["geometry"] == first["geometry"]
 

@@ -82,8 +82,12 @@ def tangle(count):
         lambda: (support.houses(shapely.Polygon(tangle(500))), None),
         lambda: (support.houses(*[support.box(0, 0, 9, 9, k / 9) for k in range(400)]), None),
         lambda: (support.houses(support.box(0, 0, 9, 9)), support.streets(tangle(500))),
+        lambda: (
+            support.houses(*[support.box(0, k * 10, 2_000, 8) for k in range(200)]),
+            support.streets(*[[(k * 10, 0), (k * 10, 2_000)] for k in range(200)]),
+        ),
     ],
-    ids=["buildings", "vertices", "tangled wall", "pile", "tangled road"],
+    ids=["buildings", "vertices", "tangled wall", "pile", "tangled road", "lattice"],
 )
 def test_costly_requests_are_not_run_at_once(stack, make):
     buildings, roads = (it if it is None else geojson(it.to_crs(25832)) for it in make())

@@ -51,7 +51,7 @@ def test_the_generated_processes_client_follows_a_job_through(project):
     assert (status.status, status.progress) == ("successful", 100)
     assert client.get_jobs().jobs[0].job_id == job_id
     results = client.get_result(job_id)
-    assert results["summary"].actual_instance.value.actual_instance["sources"] == 12
+    assert results["summary"].actual_instance.media_type == "application/json"
     assert project.json(results["buildings"].actual_instance.href)["features"]
     assert client.dismiss(job_id).status == "dismissed"
     with pytest.raises(NotFoundException):

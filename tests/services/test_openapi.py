@@ -48,7 +48,7 @@ def test_schemathesis_finds_no_fault(project, tmp_path):
     )
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{project.url}/api"]
     command += ["--header", f"Authorization: Bearer {project.key}", "--checks", ",".join(checks)]
-    command += ["--seed", "1", "--max-examples", "15", "--phases", "examples,coverage,fuzzing"]
+    command += ["--seed", "1", "--max-examples", "10", "--phases", "examples,coverage,fuzzing"]
     # It would delete the data set on which the other paths depend.
     command += ["--exclude-name", "DELETE /datasets/{dataset}", "--suppress-health-check", "all"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)

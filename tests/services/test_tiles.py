@@ -35,7 +35,7 @@ def test_a_tile_shows_buildings_where_they_are(town, tmp_path):
 def test_nothing_vanishes_when_far_away(town, tmp_path):
     for z in (0, 7):
         _, found = tile_at(town.project, "town", town.buildings, z, tmp_path)
-        assert len(found) == len(town.buildings)
+        assert len(found) == town.buildings.geometry.count()
 
 
 def test_a_crowded_tile_shows_density_and_a_closer_one_features(project, tmp_path):

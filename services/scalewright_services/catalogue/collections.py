@@ -1,36 +1,22 @@
 """Data sets and the layers of results, described as in OGC API - Features."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
-from starlette.responses import JSONResponse
 
 from scalewright.api import Link
 from scalewright_db import paging
 from scalewright_db.layers import Layer
 from scalewright_services.catalogue import crs
 from scalewright_services.catalogue.lookup import CollectionId, id_of, reading
+from scalewright_services.catalogue.property_types import JsonSchema, XmlSchema
 from scalewright_services.common.access import Reader
 from scalewright_services.common.database import transaction
 from scalewright_services.common.links import GEOJSON, OGC_REL, download_links, link, page_of
 from scalewright_services.common.queries import Limit, Offset
 
 router = APIRouter(prefix="/collections", tags=["Features"])
-
-# By how the name of an Arrow type begins. All others are text.
-_JSON_TYPES = {
-    "bool": {"type": "boolean"},
-    "int": {"type": "integer"},
-    "float": {"type": "number"},
-    "double": {"type": "number"},
-    "date": {"type": "string", "format": "date"},
-    "timestamp": {"type": "string", "format": "date-time"},
-}
-
-
-class SchemaResponse(JSONResponse):
-    media_type = "application/schema+json"
 
 
 class SpatialExtent(BaseModel):
@@ -78,32 +64,9 @@ def get_collection(request: Request, collection_id: CollectionId) -> Collection:
         return _described(request, layer)
 
 
-@router.get("/{collection_id}/schema", response_class=SchemaResponse)
-def get_schema(request: Request, collection_id: CollectionId) -> dict[str, Any]:
-    """The type of each property."""
-    with reading(request, collection_id) as (_, layer):
-        return {
-            "$schema": "https://json-schema.org/draft/2020-12/schema",
-            "$id": str(request.url),
-            "title": title_of(layer),
-            "type": "object",
-            "properties": property_types(layer),
-        }
-
-
 def title_of(layer: Layer) -> str:
     source = f"{layer.dataset.name}, edition {layer.dataset.edition}"
     return f"{source}: {layer.name} of job {str(layer.job_id)[:8]}" if layer.job_id else source
-
-
-def property_types(layer: Layer) -> dict[str, dict[str, str]]:
-    return {
-        field.name: next(
-            (kind for name, kind in _JSON_TYPES.items() if field.type.startswith(name)),
-            {"type": "string"},
-        )
-        for field in layer.contents.fields
-    }
 
 
 def _described(request: Request, layer: Layer) -> Collection:
@@ -111,7 +74,8 @@ def _described(request: Request, layer: Layer) -> Collection:
     links = [
         link(request, "self", path),
         link(request, "items", f"{path}/items", GEOJSON),
-        link(request, f"{OGC_REL}/schema", f"{path}/schema", SchemaResponse.media_type),
+        link(request, f"{OGC_REL}/schema", f"{path}/schema", JsonSchema.media_type),
+        link(request, "describedby", f"{path}/schema.xsd", XmlSchema.media_type),
     ]
     if layer.has_geometry and layer.dataset.srid:
         links.append(link(request, "tiles", f"{path}/tiles/WebMercatorQuad", title="TileJSON"))

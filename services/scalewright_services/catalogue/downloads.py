@@ -15,14 +15,12 @@ from scalewright_services.common import limits
 from scalewright_services.common.access import Reader
 from scalewright_services.common.database import promptly
 from scalewright_services.common.job_documents import require_success, wait_for
-from scalewright_services.common.lanes import Places
 from scalewright_services.common.links import FILE_TYPES
 from scalewright_services.common.openapi import content_of
 from scalewright_services.common.problems import UnavailableError
 from scalewright_workers import submitting
 
 _FILE: dict[int | str, dict[str, Any]] = {200: content_of(*FILE_TYPES.values())}
-_WAITING = Places(64)
 _READ_BYTES = 2**20
 
 router = APIRouter(tags=["Downloads"], default_response_class=StreamingResponse, responses=_FILE)
@@ -59,8 +57,7 @@ async def _download(request: Request, owner_id: UUID, filename: str) -> Streamin
     # This also refuses any name but the platform's own, so the name is safe in a header.
     key, writing = await run_in_threadpool(submitting.export, project_id, owner_id, filename)
     if writing:
-        with _WAITING.taken_by(project_id):
-            writing = await wait_for(request, writing, limits.WAIT_SECONDS)
+        writing = await wait_for(request, writing, limits.WAIT_SECONDS)
         if writing.status in jobs.ACTIVE:
             raise UnavailableError("The file is still being written. Ask for it again.")
         require_success(writing)

@@ -9,6 +9,7 @@ from scalewright_services.catalogue import (
     items,
     jobs,
     processes,
+    property_types,
     root,
     tiles,
     uploads,
@@ -16,7 +17,10 @@ from scalewright_services.catalogue import (
 from scalewright_services.common.building import service
 
 router = APIRouter()
-for part in (root, processes, jobs, uploads, datasets, downloads, collections, items, tiles):
+for part in (
+    *(root, processes, jobs, uploads, datasets, downloads),
+    *(collections, property_types, items, tiles),
+):
     router.include_router(part.router)
 
 

@@ -9,8 +9,9 @@ from scalewright.errors import NotFoundError
 from scalewright_db import tiles
 from scalewright_db.layers import Layer
 from scalewright_services.catalogue import crs
-from scalewright_services.catalogue.collections import property_types, title_of
+from scalewright_services.catalogue.collections import title_of
 from scalewright_services.catalogue.lookup import CollectionId, id_of, reading
+from scalewright_services.catalogue.property_types import json_types
 from scalewright_services.common import limits
 from scalewright_services.common.links import link
 from scalewright_services.common.openapi import content_of
@@ -45,7 +46,7 @@ def describe_tiles(request: Request, collection_id: CollectionId) -> TileJSON:
     with reading(request, collection_id) as (_, layer):
         _require_place(layer)
     path = f"/collections/{id_of(layer)}/tiles/WebMercatorQuad/{{z}}/{{x}}/{{y}}"
-    fields = {name: kind["type"] for name, kind in property_types(layer).items()}
+    fields = {name: kind["type"] for name, kind in json_types(layer).items()}
     extent = crs.extent_of(layer)
     return TileJSON(
         name=title_of(layer),

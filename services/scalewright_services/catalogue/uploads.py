@@ -102,7 +102,7 @@ def _filename_of(asked: ImportRequest, request: Request) -> str:
             "Or send no body, and give ?href=."
         )
     given = asked.filename or unquote(re.split("[?#]", asked.href or "")[0])
-    filename = re.sub(r"[^\w. -]", "_", re.split(r"[/\\]", given)[-1])[-60:].lstrip(". -")
+    filename = re.sub(r"[^\w. -]", "_", re.split(r"[/\\]", given)[-1])[-200:].lstrip(". -")
     if asked.filename and format_by_name(Path(filename)) not in _SINGLE_FILES:
         raise InputError(
             f"Cannot import {filename!r}. The formats are {', '.join(map(str, _SINGLE_FILES))}. "

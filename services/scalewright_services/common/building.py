@@ -8,7 +8,7 @@ import bentoml
 from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
-from starlette.routing import Mount
+from starlette.routing import Mount, compile_path
 
 from scalewright_services.common import database, health, openapi
 from scalewright_services.common.gateway import Gateway
@@ -17,12 +17,13 @@ from scalewright_services.common.queries import refuse_unknown_parameters
 
 class _Service(bentoml.Service):
     def to_asgi(self, is_main: bool = True) -> Any:
-        """BentoML's own pages would bypass the keys, and its timeout would cut uploads short."""
+        """Without BentoML's own pages, which would bypass the keys, or its middleware.
+
+        The gateway does that work for the mounted app, and has no timeout to cut an upload short.
+        """
         app: Any = super().to_asgi(is_main=False)
         app.router.routes[:] = [Mount("", mounted) for mounted, *_ in self.mount_apps]
-        app.user_middleware[:] = [
-            it for it in app.user_middleware if it.cls.__name__ != "TimeoutMiddleware"
-        ]
+        app.user_middleware.clear()
         return app
 
 
@@ -45,12 +46,9 @@ def service(
     api.add_middleware(Gateway, service=name)
 
     def decorate(inner: type) -> Any:
-        built = bentoml.service(
-            name=name,
-            service_class=_Service,
-            metrics={"enabled": False},
-            logging={"access": {"enabled": False}},
-        )(inner)
+        built = bentoml.service(name=name, service_class=_Service, metrics={"enabled": False})(
+            inner
+        )
         built.mount_asgi_app(api)
         return built
 
@@ -58,11 +56,17 @@ def service(
 
 
 @asynccontextmanager
-async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
+async def _lifespan(api: FastAPI) -> AsyncIterator[None]:
+    api.openapi()  # which is slow the first time, and tells each path's methods and parameters
     database.limit_threads()
     yield
 
 
-async def _pass_on(_: Request, error: Exception) -> NoReturn:
+async def _pass_on(request: Request, error: Exception) -> NoReturn:
     """Leaves FastAPI's errors to the gateway, like all others."""
+    if isinstance(error, HTTPException) and error.status_code == 405:
+        # Starlette names only the methods of the first handler at the path.
+        for template, methods in request.app.openapi()["paths"].items():
+            if compile_path(template)[0].match(request.scope["path"]):
+                error.headers = {"Allow": ", ".join(methods).upper()}
     raise error

@@ -43,7 +43,7 @@ async def promptly(query: Callable[[sa.Connection], T]) -> T:
     """Run a trivial query, which neither queues behind the handlers nor hangs with the database."""
 
     def run() -> T:
-        with engine().connect() as connection:
+        with engine().connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
             return query(connection)
 
     with anyio.move_on_after(_PROMPT_SECONDS):

@@ -1,18 +1,26 @@
 """Jobs as OGC API - Processes shows them, and waiting for one."""
 
 import time
+from contextlib import suppress
 from typing import Any
 
 import anyio
 from fastapi import Request, Response
 
 from scalewright import api
-from scalewright.errors import InputError, NotFoundError
+from scalewright.errors import InputError, NotFoundError, OverloadError
 from scalewright_db import jobs
 from scalewright_db.jobs import Job
 from scalewright_services.common.database import promptly
+from scalewright_services.common.lanes import Places
 from scalewright_services.common.links import GEOJSON, JSON, OGC_REL, download_links, link
-from scalewright_services.common.problems import JobFailedError, ResultNotReadyError
+from scalewright_services.common.problems import (
+    JobFailedError,
+    ResultNotReadyError,
+    UnavailableError,
+)
+
+_WAITING = Places(64)
 
 CREATED: dict[int | str, dict[str, Any]] = {
     201: {
@@ -31,8 +39,8 @@ def status_of(request: Request, job: Job, *, is_brief: bool = False) -> api.Job:
         if _tables_of(job) and not is_brief:
             links += download_links(request, path, "map")
     return api.Job(
-        jobID=job.id,
-        processID=job.process,
+        id=job.id,
+        process=job.process,
         status=job.status,
         message=job.message,
         progress=100 if job.status == "successful" else min(int(job.progress * 100), 99),
@@ -83,13 +91,14 @@ def require_success(job: Job) -> None:
 
 
 async def wait_for(request: Request, job: Job, seconds: float) -> Job:
-    """The job once it ends, the time is up, or the caller leaves. No thread is held meanwhile."""
+    """The job once it ends or the time is up; sooner under overload. No thread is held."""
     started, ids = time.monotonic(), (job.project_id, job.id)
-    while job.status in jobs.ACTIVE and (waited := time.monotonic() - started) < seconds:
-        await anyio.sleep(min(0.03 + waited / 50, 1))
-        if await request.is_disconnected():
-            break
-        job = await promptly(lambda connection: jobs.get(connection, *ids))
+    with suppress(OverloadError, UnavailableError), _WAITING.taken_by(job.project_id):
+        while job.status in jobs.ACTIVE and (waited := time.monotonic() - started) < seconds:
+            await anyio.sleep(min(0.03 + waited / 50, 1))
+            if await request.is_disconnected():
+                break
+            job = await promptly(lambda connection: jobs.get(connection, *ids))
     return job
 
 

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from scalewright.errors import OverloadError
-from scalewright_services.common.problems import UnavailableError
+from scalewright_services.common import limits
+from scalewright_services.common.problems import TooLargeError, UnavailableError
 
 T = TypeVar("T")
 
@@ -49,4 +50,7 @@ class Lane:
         await asyncio.wait([outcome], timeout=self._patience_seconds)
         if queued.cancel():
             raise UnavailableError("The service is busy. Try again shortly.")
-        return await outcome
+        await asyncio.wait([outcome], timeout=limits.WORK_SECONDS)
+        if not outcome.done():
+            raise TooLargeError("This takes too long. Send it with `Prefer: respond-async`.")
+        return outcome.result()

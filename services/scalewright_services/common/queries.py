@@ -4,8 +4,6 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import Query, Request
-from fastapi.dependencies.utils import get_flat_params
-from fastapi.params import ParamTypes
 from pydantic import AfterValidator, Field
 
 from scalewright_services.common import limits
@@ -53,8 +51,9 @@ async def refuse_unknown_parameters(request: Request) -> None:
     given = {name for name, value in request.query_params.items() if (name, value) != ("f", "json")}
     if not given:
         return
-    declared = get_flat_params(request.scope["route"].dependant)
-    known = [it.alias for it in declared if getattr(it.field_info, "in_", None) is ParamTypes.query]
+    methods = request.app.openapi()["paths"].get(request.scope["route"].path_format, {})
+    declared = methods.get(request.method.lower(), {}).get("parameters", ())
+    known = [parameter["name"] for parameter in declared if parameter["in"] == "query"]
     if unknown := given.difference(known):
         choices = ", ".join(known) or "none"
         raise MalformedError(f"There is no parameter {min(unknown)!r}. This path takes: {choices}.")

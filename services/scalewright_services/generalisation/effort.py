@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import geopandas as gpd
 import numpy as np
 import shapely
+from pyproj.exceptions import ProjError
 
-from scalewright.geometry.flat import Geometries
+from scalewright.errors import InputError
+from scalewright.geometry.parts import Geometries
 from scalewright_services.common import limits
 
 # An edge meets its neighbours, and those of any building or road that it touches.
@@ -17,11 +19,19 @@ _EDGES_AT_ONCE = 100
 def is_slight(buildings: gpd.GeoDataFrame, lines: Sequence[gpd.GeoDataFrame]) -> bool:
     if len(buildings) > limits.IMMEDIATE_BUILDINGS:
         return False
-    layers = [frame.geometry.to_numpy() for frame in (buildings, *lines)]
+    layers = [frame.geometry.array for frame in (buildings, *lines)]
     vertices = sum(len(it) + shapely.get_num_coordinates(it).sum() for it in layers)
     if vertices > limits.IMMEDIATE_VERTICES:
         return False
-    return not any(map(_is_tangled, (layers[0], np.concatenate([layers[0][:0], *layers[1:]]))))
+    crs = layers[0].crs
+    try:
+        return not _is_tangled(
+            np.concatenate([it if it.crs is crs else it.to_crs(crs) for it in layers])
+        )
+    except ProjError:
+        raise InputError(
+            f"The roads or barriers cannot be transformed to {crs.name}. Check each CRS."
+        ) from None
 
 
 def _is_tangled(geometries: Geometries) -> bool:

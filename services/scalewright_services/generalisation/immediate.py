@@ -1,5 +1,6 @@
 """Answers that the library gives while the caller waits. Nothing is stored."""
 
+import gc
 import logging
 import threading
 from typing import Any
@@ -77,6 +78,7 @@ def warm_up(lane: Lane) -> None:
         except Exception:
             log.exception("The engine cannot be loaded")
         else:
+            gc.freeze()  # or each full collection would walk all of Numba, for a third of a second
             _warm.set()
 
     threading.Thread(target=load, daemon=True).start()

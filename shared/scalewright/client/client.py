@@ -14,7 +14,7 @@ from uuid import UUID, uuid4
 from scalewright.api import Dataset, DatasetList, Job, JobList, Role, Status
 from scalewright.client.credentials import find_credentials
 from scalewright.client.packing import packed
-from scalewright.client.transport import Transport
+from scalewright.client.transport import Transport, plain
 from scalewright.errors import InputError, NotFoundError, ScalewrightError, StateError
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class JobError(ScalewrightError):
 
     def __init__(self, job: Job) -> None:
         outcome = "was dismissed." if job.status == "dismissed" else f"failed: {job.message}"
-        super().__init__(f"Job {job.id} {outcome}")
+        super().__init__(f"Job {job.id} {plain(outcome)}")
         self.job = job
 
 
@@ -270,7 +270,7 @@ class Client:
             own = self.dataset((previous.outputs or {})["dataset"]).roads
             if own and not self.dataset(given["buildings"]).roads:
                 earlier["roads"] = str(own)
-        inputs = earlier | dict(given) | {"previous": str(previous.id)}
+        inputs: dict[str, Any] = earlier | dict(given) | {"previous": str(previous.id)}
         lines = [inputs.get("roads"), *(barrier["features"] for barrier in inputs["barriers"])]
         if any(isinstance(features, dict) for features in lines):
             raise InputError(
@@ -280,17 +280,15 @@ class Client:
         return inputs
 
     def _job_or_dataset(self, source: JobLike | DatasetLike) -> Job | Dataset:
-        if not isinstance(source, Job | Dataset):
-            try:
-                source = self.job(source)
-            except NotFoundError:
-                try:
-                    source = self.dataset(source)
-                except NotFoundError:
-                    raise NotFoundError(f"There is no job or data set {source!s}.") from None
-        if isinstance(source, Job) and (stored := source.outputs) and source.process == "import":
-            return self.dataset(stored["dataset"])
-        return source
+        if isinstance(source, Dataset):
+            return source
+        with suppress(NotFoundError):
+            job = self.job(source)
+            is_import = job.process == "import" and job.outputs
+            return self.dataset((job.outputs or {})["dataset"]) if is_import else job
+        with suppress(NotFoundError):
+            return self.dataset(_id_of(source))
+        raise NotFoundError(f"There is no job or data set {_id_of(source)}.")
 
     def _download(self, path: str, target: Path) -> None:
         with self._transport.http.stream("GET", path) as answer, target.open("wb") as file:

@@ -15,6 +15,7 @@ _SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 @contextmanager
 def packed(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
     """The name to upload under, and the content."""
+    file: IO[bytes]
     with ExitStack() as stack:
         try:
             if members := _members_of(path):

@@ -21,6 +21,7 @@ _ERRORS: dict[int, type[errors.ScalewrightError]] = {
 _PASSING = (429, 502, 503, 504)
 # A server keeps a download waiting for up to four minutes while it writes the file.
 _TIMEOUT = httpx.Timeout(300, connect=10)
+_LONG_WAIT_SECONDS = 200  # a refusal after this long means that it is still writing
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # An address that has never answered is more likely wrong than restarting.
 _FIRST_CONTACT_SECONDS = 2.0
@@ -51,15 +52,20 @@ class Transport:
         if not response.is_success:
             response.read()
             response.raise_for_status()
+        if response.headers.get("Content-Type", "").startswith("text/"):
+            raise _stranger(response)
         return response
 
     def retrying(self, attempt: Callable[[], T]) -> T:
         """Patience counts from the first failure."""
         first_failure, pause = math.inf, 0.1
         while True:
+            began = time.monotonic()
             try:
                 return attempt()
             except httpx.HTTPStatusError as error:
+                if time.monotonic() - began > _LONG_WAIT_SECONDS:
+                    first_failure = math.inf
                 failure = _error_of(error.response)
                 if error.response.status_code not in _PASSING:
                     raise failure from None
@@ -76,12 +82,21 @@ class Transport:
             pause = min(pause * 2, 2)
 
 
+def plain(text: object) -> str:
+    """A server's text, without the characters that steer a terminal."""
+    return "".join(it if it.isprintable() else repr(it)[1:-1] for it in str(text))
+
+
 def _error_of(response: httpx.Response) -> errors.ScalewrightError:
     try:
-        detail = str(response.json()["detail"])
+        detail = plain(response.json()["detail"])
     except (ValueError, KeyError, TypeError):
-        return errors.SetUpError(
-            f"{response.url} answered {response.status_code}, and not as Scalewright does. "
-            "Check the address."
-        )
+        return _stranger(response)
     return _ERRORS.get(response.status_code, errors.SetUpError)(detail)
+
+
+def _stranger(response: httpx.Response) -> errors.SetUpError:
+    return errors.SetUpError(
+        f"{response.url.host} answered {response.status_code}, and not as Scalewright does. "
+        "Check the address."
+    )
