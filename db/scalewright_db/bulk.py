@@ -22,6 +22,12 @@ _BYTES = pa.large_binary()
 _NOTHING = pa.scalar(b"", _BYTES)
 
 
+class _Untyped(sa.types.UserDefinedType[str]):
+    """Text that PostgreSQL parses once, as a constant. Cast from `text`, it would for each row."""
+
+    cache_ok = True
+
+
 def copy_into(
     connection: sa.Connection,
     table: sa.TableClause,
@@ -89,7 +95,9 @@ def is_among(column: sa.ColumnElement[Any], numbers: NDArray[np.int64]) -> sa.Co
 
 
 def bigints(numbers: NDArray[np.int64]) -> sa.ColumnElement[Any]:
-    return sa.literal(numbers.tolist(), ARRAY(sa.BigInteger))
+    """An array, sent as one text, which is many times as fast as a list."""
+    text = "{" + ",".join(map(str, numbers.tolist())) + "}"
+    return sa.cast(sa.literal(text, _Untyped()), ARRAY(sa.BigInteger))
 
 
 def digests_of(*columns: Column) -> NDArray[np.int64]:

@@ -20,7 +20,7 @@ class Settings(BaseSettings):
     storage_url: str = Field(repr=False)
     # The hosts, each with its port if that is not the usual one, from which files may be fetched.
     fetch_hosts: Annotated[frozenset[str], NoDecode, BeforeValidator(words)] = frozenset()
-    task_size: int = Field(20_000, ge=1)  # in buildings
+    task_size: int = Field(40_000, ge=1)  # the most buildings
     max_upload_gb: float = Field(50, gt=0)
 
 

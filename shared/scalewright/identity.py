@@ -100,7 +100,7 @@ def made_ids_note(count: int) -> str:
     )
 
 
-def given_ids(buildings: gpd.GeoDataFrame, id_column: str | None) -> pd.Series:
+def given_ids(buildings: pd.DataFrame, id_column: str | None) -> pd.Series:
     for name in (id_column,) if id_column else USUAL_ID_COLUMNS:
         if (column := find_column(buildings, name)) is not None:
             return buildings[column].reset_index(drop=True)

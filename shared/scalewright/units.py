@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from pyproj import CRS
 
-from scalewright.compiling import kernel
+from scalewright.compiling import kernel, leaf
 from scalewright.footprints import Footprints
 from scalewright.frames import frames_of
 from scalewright.geometry.sets import listed, unite
@@ -70,14 +70,37 @@ def _units(
     bounds: Outline, margins: Floats, blocks: Indices, cell: float
 ) -> tuple[Indices, Indices]:
     parents = np.arange(len(bounds))
-    first_in_cell: dict[tuple[int, int, int], int] = {}
+    # A hash table of block, x, y and the first footprint there. Numba's dict takes thrice as long.
+    cells, used = np.full((1024, 4), -1), 0
     for i in range(len(bounds)):
         low = (bounds[i, 0] - complex(margins[i], margins[i])) * (1 / cell)
         high = (bounds[i, 1] + complex(margins[i], margins[i])) * (1 / cell)
         for x in range(int(np.floor(low.real)), int(np.floor(high.real)) + 1):
             for y in range(int(np.floor(low.imag)), int(np.floor(high.imag)) + 1):
-                if (blocks[i], x, y) in first_in_cell:
-                    unite(parents, i, first_in_cell[blocks[i], x, y])
-                else:
-                    first_in_cell[blocks[i], x, y] = i
+                first = _claim(cells, blocks[i], x, y, i)
+                unite(parents, i, first)
+                used += first == i
+                if 2 * used > len(cells):
+                    cells = _larger(cells)
     return listed(parents)
+
+
+@leaf
+def _claim(cells: Indices, block: int, x: int, y: int, item: int) -> int:
+    """The first item to have claimed that cell of the block."""
+    slot = ((block * 0x9E3779B1 + (x << 24) + y) * 0x2545F4914F6CDD1D >> 32) & (len(cells) - 1)
+    while cells[slot, 3] >= 0:
+        if cells[slot, 0] == block and cells[slot, 1] == x and cells[slot, 2] == y:
+            return cells[slot, 3]
+        slot = (slot + 1) & (len(cells) - 1)
+    cells[slot, 0], cells[slot, 1], cells[slot, 2], cells[slot, 3] = block, x, y, item
+    return item
+
+
+@kernel
+def _larger(cells: Indices) -> Indices:
+    larger = np.full((4 * len(cells), 4), -1)
+    for slot in range(len(cells)):
+        if cells[slot, 3] >= 0:
+            _claim(larger, cells[slot, 0], cells[slot, 1], cells[slot, 2], cells[slot, 3])
+    return larger

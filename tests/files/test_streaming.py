@@ -105,7 +105,7 @@ def test_the_wkb_is_that_of_the_repaired_geometry(tmp_path):
     _, [batch] = streamed(save_parquet({"geometry": blobs}, tmp_path / "odd.parquet"))
 
     assert list(shapely.from_wkb(batch.wkb.to_pylist())) == list(batch.geometries)
-    assert batch.wkb[0].as_py() == big_endian
+    assert batch.wkb[0].as_py() == shapely.from_wkb(big_endian).wkb
     assert batch.geometries[2].wkt == "POINT Z (1 2 3)"
     assert shapely.get_srid(shapely.from_wkb(batch.wkb[3].as_py())) == 0
     assert shapely.area(batch.geometries[:5]) == pytest.approx([81, 81, 0, 81, 314], rel=0.01)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import shapely
 
-from scalewright.geometry.flat import as_polygons, flattened, measures, single_parts
+from scalewright.geometry.flat import as_polygons, flattened, measures
+from scalewright.geometry.parts import single_parts
 from tests.support import box, random_scene
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import shapely
 
-from scalewright.geometry.flat import Flat, as_polygons, flattened, single_parts
+from scalewright.geometry.flat import Flat, as_polygons, flattened
+from scalewright.geometry.parts import single_parts
 from scalewright.geometry.morphology import closed, opened
 from scalewright.geometry.outlines import polygons_of
 from scalewright.geometry.overlay import LATTICE, overlay

@@ -1,5 +1,6 @@
 """A Celery worker. It has one kind of task, which looks up in PostGIS what there is to do."""
 
+import gc
 import logging
 import os
 import socket
@@ -9,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import billiard
+import pyarrow as pa
 from celery import signals
 
 from scalewright.cores import usable_cores
@@ -18,6 +20,7 @@ from scalewright_workers.running import run_task
 from scalewright_workers.sweeping import sweep
 
 _SWEEP_SECONDS = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 log = logging.getLogger(__name__)
 
@@ -50,11 +53,16 @@ def run(queues: Sequence[str], concurrency: int | None) -> None:
 def warm_up() -> None:
     """Compile or load all that tasks need, so that the pool's processes start with it."""
     from scalewright.files import seal
+    from scalewright.files.geometries import decode
     from scalewright.generalisation.rehearsal import rehearse
 
     seal()
     stages.load_all()
     rehearse()
+    decode(pa.array([b""]))
+    # A task makes many geometries and few cycles. Looking for those took a fifth of its time.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def _keep_sweeping() -> None:

@@ -1,6 +1,8 @@
 """From a file's WKB to geometry that GEOS can hold."""
 
 import warnings
+from dataclasses import dataclass
+from functools import cached_property
 from io import BytesIO
 
 import numpy as np
@@ -10,52 +12,77 @@ import pyogrio
 import shapely
 from numpy.typing import NDArray
 
+from scalewright.files.table_stream import geometry_types
 from scalewright.geometry.parts import Geometries, single_parts
+from scalewright.geometry.vectors import Floats, Indices
+from scalewright.geometry.wkb import MULTIPOLYGON, POLYGON, WITH_Z, survey
 
-_POINT, _POLYGON, _MULTIPOLYGON = 1, 3, 6
-_EXTENDED_M, _EXTENDED_SRID = 0x40000000, 0x20000000
 # GEOS reads parts within parts by recursion, and crashes at a depth that takes far more bytes.
 _SHALLOW_BYTES = 16_384
 _NONE = np.array(None)
 
 
-def decode(wkb: pa.Array) -> tuple[Geometries, pa.Array]:
-    """The geometries, and WKB that says exactly the same.
+@dataclass(frozen=True)
+class Shapes:
+    """Geometry as sound WKB, with what is known of it before it is parsed."""
 
-    Curves become segments, rings are closed with at least four points, measures are dropped, and
-    the unreadable is None.
+    wkb: pa.Array
+    bounds: Floats  # NaN where there is no geometry
+    vertices: Indices
+    types: tuple[str, ...]  # those that occur
+    unusual: Indices  # the rows that held anything but a flawless line or polygon
+
+    def __len__(self) -> int:
+        return len(self.wkb)
+
+    @cached_property
+    def geometries(self) -> Geometries:
+        return parsed(self.wkb)
+
+
+def decode(wkb: pa.Array) -> Shapes:
+    """Curves become segments, measures are dropped, and what cannot be read becomes null.
+
+    Rings are closed, with at least four points.
     """
+    _, offsets, data = wkb.buffers()
+    starts = np.frombuffer(offsets or bytes(4), np.int32)[wkb.offset : wkb.offset + len(wkb) + 1]
+    content = np.frombuffer(memoryview(data or b"").toreadonly(), np.uint8)
+    codes, vertices, bounds = survey(content, starts.astype(np.int64))
+    is_unusual = (codes == 0) | wkb.is_null().to_numpy(zero_copy_only=False)
+    repaired = _repaired(wkb.filter(is_unusual))
+    if len(repaired):
+        mended = pa.array(shapely.to_wkb(repaired, flavor="iso"), pa.binary())
+        wkb = pc.replace_with_mask(wkb, is_unusual, mended)
+    bounds[is_unusual] = shapely.bounds(repaired)
+    vertices[is_unusual] = shapely.get_num_coordinates(repaired)
+    _, examples = np.unique(codes, return_index=True)
+    types = geometry_types(np.append(parsed(wkb.take(examples)), repaired))
+    return Shapes(wkb, bounds, vertices, types, np.flatnonzero(is_unusual))
+
+
+def parsed(wkb: pa.Array) -> Geometries:
+    with np.errstate(invalid="ignore"):
+        return shapely.from_wkb(wkb.to_numpy(zero_copy_only=False))
+
+
+def _repaired(wkb: pa.Array) -> Geometries:
+    if not len(wkb):
+        return np.empty(0, object)
     sizes = pc.binary_length(wkb).fill_null(0).to_numpy()
-    codes = _type_codes(wkb, sizes)
-    dimensions, kinds = np.divmod(codes & 0x0FFFFFFF, 1000)
-    is_measured = (dimensions > 1) | (codes & _EXTENDED_M > 0)
-    is_simple = (kinds >= _POINT) & (
-        kinds <= np.where(sizes > _SHALLOW_BYTES, _POLYGON, _MULTIPOLYGON)
-    )
-    is_usual = is_simple & ~is_measured & (codes & _EXTENDED_SRID == 0)
-
+    kinds = (_type_codes(wkb, sizes) & 0x0FFFFFFF) % WITH_Z
+    is_simple = (kinds > 0) & (kinds <= np.where(sizes > _SHALLOW_BYTES, POLYGON, MULTIPOLYGON))
     blobs = wkb.to_numpy(zero_copy_only=False)
-    geometries = shapely.from_wkb(np.where(is_usual, blobs, _NONE), on_invalid="ignore")
-    needs_repair = shapely.is_missing(geometries) & wkb.is_valid().to_numpy(zero_copy_only=False)
-    # A flat polygon of one ring, as most are, is known by its size.
-    points = shapely.get_num_coordinates(geometries)
-    is_one_ring = sizes == 13 + 9 * (kinds == _MULTIPOLYGON) + 16 * points
-    needs_repair |= _has_short_ring(np.where(is_one_ring & (points > 3), _NONE, geometries))
-    if not needs_repair.any():
-        return geometries, wkb
-
-    needs_gdal = needs_repair & ~is_simple
-    if needs_gdal.any():
+    if (needs_gdal := ~is_simple & (sizes > 0)).any():
         blobs[needs_gdal] = _linearised(blobs[needs_gdal])
-    repaired = shapely.from_wkb(blobs[needs_repair], on_invalid="fix")
-    repaired[_hides_a_curve(repaired)] = None
-    repaired = _without_measures(repaired)
-    for row in np.flatnonzero(_has_short_ring(repaired)):
+    with np.errstate(invalid="ignore"):
+        geometries = shapely.from_wkb(blobs, on_invalid="fix")
+    geometries[_hides_a_curve(geometries)] = None
+    geometries = _without_measures(geometries)
+    for row in np.flatnonzero(_has_short_ring(geometries)):
         # Shapely's own constructors repeat the last point of such a ring.
-        repaired[row] = shapely.geometry.shape(repaired[row])
-    geometries[needs_repair] = shapely.set_srid(repaired, 0)
-    blobs[needs_repair] = shapely.to_wkb(repaired, flavor="iso")
-    return geometries, pa.array(blobs, pa.binary())
+        geometries[row] = shapely.geometry.shape(geometries[row])
+    return geometries
 
 
 def _type_codes(wkb: pa.Array, sizes: NDArray[np.int32]) -> NDArray[np.uint32]:

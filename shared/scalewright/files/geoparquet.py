@@ -135,4 +135,4 @@ def _as_wkb(column: pa.ChunkedArray, encoding: str) -> pa.Array:
 
 
 def _as_wkt(wkb: pa.Array) -> pa.Array:
-    return pa.array(shapely.to_wkt(decode(wkb)[0], rounding_precision=-1), pa.string())
+    return pa.array(shapely.to_wkt(decode(wkb).geometries, rounding_precision=-1), pa.string())

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import shapely
 from numpy.typing import NDArray
 from pyproj import CRS
 
@@ -14,20 +13,17 @@ from scalewright.columns import spelling
 from scalewright.errors import InputError
 from scalewright.files.attributes import plain, unused_name
 from scalewright.files.damage import explaining_damage
-from scalewright.files.geometries import decode
+from scalewright.files.geometries import Shapes, decode
 from scalewright.files.layers import Role
 from scalewright.files.source import Source
-from scalewright.geometry.parts import Geometries
 from scalewright.identity import USUAL_ID_COLUMNS
 
 
 @dataclass(frozen=True)
-class Batch:
+class Batch(Shapes):
     """Some rows. `fids` are their numbers in a GeoPackage, where those are not an attribute."""
 
     attributes: pa.Table
-    geometries: Geometries
-    wkb: pa.Array
     fids: NDArray[np.int64] | None = None
 
 
@@ -57,11 +53,11 @@ def batches_of(
             fids = None
             if source.begins_with_fid and _is_spare_fid(attributes.column_names, id_column):
                 fids, attributes = attributes.column(0).to_numpy(), attributes.remove_column(0)
-            geometries, wkb = decode(table.columns[-1].cast(pa.binary()).combine_chunks())
+            shapes = decode(table.columns[-1].cast(pa.binary()).combine_chunks())
             if max_vertices is not None:
-                _check_vertices(geometries, max_vertices, path, rows_before)
+                _check_vertices(shapes.vertices, max_vertices, path, rows_before)
             rows_before += len(table)
-            yield Batch(attributes, geometries, wkb, fids)
+            yield Batch(**vars(shapes), attributes=attributes, fids=fids)
 
 
 def _with_distinct_names(attributes: pa.Table) -> pa.Table:
@@ -93,8 +89,7 @@ def _is_spare_fid(names: list[str], id_column: str | None) -> bool:
     return any(name in USUAL_ID_COLUMNS for name in others)
 
 
-def _check_vertices(geometries: Geometries, limit: int, path: Path, rows_before: int) -> None:
-    counts = shapely.get_num_coordinates(geometries)
+def _check_vertices(counts: NDArray[np.int64], limit: int, path: Path, rows_before: int) -> None:
     for row in np.flatnonzero(counts > limit)[:1]:
         raise InputError(
             f"Row {rows_before + row + 1:,} of {path} has {counts[row]:,} vertices, and the limit "

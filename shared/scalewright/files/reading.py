@@ -143,16 +143,16 @@ def _parse_crs(crs: str | CRS) -> CRS:
 
 def _first_geometries(ahead: deque[Batch], batches: Iterator[Batch]) -> Geometries:
     """The same rows whatever the size of a batch. What is read for them is kept `ahead`."""
-    rows = sum(len(batch.geometries) for batch in ahead)
-    while rows < _SAMPLE_ROWS and (batch := next(batches, None)):
+    rows = sum(len(batch) for batch in ahead)
+    while rows < _SAMPLE_ROWS and (batch := next(batches, None)) is not None:
         ahead.append(batch)
-        rows += len(batch.geometries)
+        rows += len(batch)
     return np.concatenate([batch.geometries for batch in ahead])[:_SAMPLE_ROWS]
 
 
 def _with_rows(ahead: deque[Batch], batches: Iterator[Batch]) -> Iterator[Batch]:
-    while batch := ahead.popleft() if ahead else next(batches, None):
-        if len(batch.geometries):
+    while (batch := ahead.popleft() if ahead else next(batches, None)) is not None:
+        if len(batch):
             yield batch
 
 

@@ -75,7 +75,9 @@ def _sited(work: Work, order: Order, features: Features) -> tuple[Sited, dict[in
     """Their footprints, the reasons of the rows that have none, and where these lie."""
     brief = order.brief
     rules = brief.specification.buildings
-    is_fixed = traits_of(frame_of(features.attributes), rules).is_protected
+    is_fixed = np.zeros(len(features), bool)
+    if rules.protected:
+        is_fixed = traits_of(frame_of(features.attributes), rules).is_protected
     rows = np.arange(len(features))
     (footprints, reasons), bad = salvaged(
         work, lambda some: footprints_of(features.geometries[some], some, brief.crs), rows

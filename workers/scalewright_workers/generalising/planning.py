@@ -18,11 +18,16 @@ from scalewright_workers.stages import Work
 
 # A part is divided again only when it has grown by so much, which an update seldom does.
 _GROWTH = 2
+# Each task also reads a margin of its neighbours', so small ones are worth it only to share out.
+_FEWEST_TASKS, _SMALLEST = 12, 10_000
 _EVERYWHERE = shapely.box(-1e300, -1e300, 1e300, 1e300)
 
 
 def plan(work: Work) -> list[Payload]:
-    order, size = Order.of(work), settings().task_size
+    order = Order.of(work)
+    size = min(
+        max(order.buildings.contents.count // _FEWEST_TASKS, _SMALLEST), settings().task_size
+    )
 
     def split(first: int, end: int, most: int, before: Part | None) -> Iterator[Payload]:
         cuts = features.cuts(work.connection, order.buildings.id, first, end, most)

@@ -5,17 +5,14 @@ from dataclasses import dataclass
 from uuid import UUID, uuid4
 
 import numpy as np
-import pyarrow as pa
 import shapely
-import sqlalchemy as sa
 from pyproj import CRS
 
 from scalewright import grid
 from scalewright.files import Batch, LayerStream
-from scalewright.files.table_stream import geometry_types
+from scalewright.files.geometries import Shapes, decode, parsed
 from scalewright.footprints import read_footprints
-from scalewright.geometry.parts import Geometries, single_parts
-from scalewright.geometry.vectors import Floats
+from scalewright.geometry.parts import single_parts
 from scalewright.ground import require_crs
 from scalewright.identity import made_ids_note
 from scalewright.threads import thread_pool
@@ -54,7 +51,7 @@ def load(work: Work, stream: LayerStream, id_column: str | None) -> Loaded:
         copying: Future[None] = copier.submit(lambda: None)
         for batch in stream:
             if not contents.count and stream.role == "buildings":
-                _check_crs_suits(batch.geometries, crs)
+                _check_crs_suits(batch, crs)
             columns, more = _columns(batch, contents, namer, crs)
             contents = Contents.total([contents, more])
             copying.result()
@@ -67,15 +64,14 @@ def load(work: Work, stream: LayerStream, id_column: str | None) -> Loaded:
     made = namer.settle(features.Reader(connection, table, stream.schema))
     own_tables.index(connection, table, "geom")
     digest = features.sum_up_cells(connection, dataset_id)
-    connection.execute(sa.text(f'ANALYZE {table.name} ("row", cell)'))
     notes = [made_ids_note(made)] if made and stream.role == "buildings" else []
     id_field = Field(name="id", type="string") if made else namer.given_field
     return Loaded(dataset_id, stream.role, crs, contents, id_field, digest, notes)
 
 
-def _check_crs_suits(geometries: Geometries, crs: CRS) -> None:
+def _check_crs_suits(batch: Batch, crs: CRS) -> None:
     """Refuse now what the engine would refuse later: buildings of impossible sizes."""
-    sample = geometries[:: len(geometries) // _SAMPLE + 1]
+    sample = parsed(batch.wkb[:: len(batch) // _SAMPLE + 1])
     with thread_pool(1) as pool:
         read_footprints(sample, crs, pool)
 
@@ -83,41 +79,39 @@ def _check_crs_suits(geometries: Geometries, crs: CRS) -> None:
 def _columns(
     batch: Batch, before: Contents, namer: Namer, crs: CRS
 ) -> tuple[dict[str, bulk.Column], Contents]:
-    geometries, wkb = _indexable(batch.geometries, batch.wkb)
-    bounds: Floats = shapely.bounds(geometries)
-    is_located = np.isfinite(bounds).all(axis=1)
-    ids = namer.first_ids(geo_frame(batch.attributes, geometries, crs))
-    texts = properties.encoded(batch.attributes)
+    ids, texts = namer.first_ids(batch), properties.encoded(batch.attributes)
+    shapes = _indexable(batch)
+    is_located = np.isfinite(shapes.bounds).all(axis=1)
     columns = {
-        "row": before.count + np.arange(len(geometries)),
-        "cell": np.where(is_located, grid.cells_of(bounds, crs), features.NOWHERE),
-        "digest": bulk.digests_of(ids, texts, wkb),
+        "row": before.count + np.arange(len(batch)),
+        "cell": np.where(is_located, grid.cells_of(shapes.bounds, crs), features.NOWHERE),
+        "digest": bulk.digests_of(ids, texts, shapes.wkb),
         "id": ids,
-        "geom": wkb,
+        "geom": shapes.wkb,
         "properties": texts,
     }
     return columns, Contents(
         fields=before.fields,
-        count=len(geometries),
-        extent=extent_of(bounds),
-        geometry_types=geometry_types(geometries),
+        count=len(batch),
+        extent=extent_of(shapes.bounds),
+        geometry_types=shapes.types,
         has_unlocated=not is_located.all(),
     )
 
 
-def _indexable(geometries: Geometries, wkb: pa.Array) -> tuple[Geometries, pa.Array]:
+def _indexable(shapes: Shapes) -> Shapes:
     """A part with a coordinate that is no number would hide the others from the spatial index.
 
     The engine would not use it, so it is left out.
     """
+    unusual = parsed(shapes.wkb.take(shapes.unusual))
     with np.errstate(invalid="ignore"):
-        suspects = np.flatnonzero(~np.isfinite(shapely.length(geometries)))
-        parts, owners = single_parts(geometries[suspects])
-        is_number = np.isfinite(shapely.length(parts))
-    if not is_number.any():
-        return geometries, wkb
-    geometries = geometries.copy()
-    rows = suspects[owners[is_number]]
+        is_spoilt = ~np.isfinite(shapely.length(unusual))
+        parts, owners = single_parts(unusual[is_spoilt])
+        is_sound = np.isfinite(shapely.length(parts))
+    if not is_sound.any():
+        return shapes
+    rows, geometries = shapes.unusual[is_spoilt][owners[is_sound]], parsed(shapes.wkb)
     order = np.argsort(rows, kind="stable")
-    shapely.geometrycollections(parts[is_number][order], indices=rows[order], out=geometries)
-    return geometries, bulk.as_wkb(geometries)
+    shapely.geometrycollections(parts[is_sound][order], indices=rows[order], out=geometries)
+    return decode(bulk.as_wkb(geometries))

@@ -18,7 +18,8 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from scalewright.errors import InputError
-from scalewright.files import plain
+from scalewright.files import Batch, frame_of, plain
+from scalewright.files.geometries import parsed
 from scalewright.footprints import footprints_of
 from scalewright.identity import (
     as_text,
@@ -43,17 +44,21 @@ _Maker = Callable[[gpd.GeoDataFrame, pd.Series, NDArray[np.uint64]], pd.Series]
 class Namer:
     def __init__(self, nothing: gpd.GeoDataFrame, id_column: str | None) -> None:
         """`nothing` has the layer's columns and CRS."""
-        self._crs, self._id_column, self._has_made_any = nothing.crs, id_column, False
-        kind = plain(given_ids(nothing, id_column).to_frame("id")).schema.types[0]
+        self._crs, self._has_made_any = nothing.crs, False
+        self._id_column = id_column
+        given = given_ids(nothing, id_column)
+        self._id_columns = [] if given.name is None else [given.name]
+        kind = plain(given.to_frame("id")).schema.types[0]
         is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind)
         self.given_field = Field.of(pa.field("id", kind if is_number else pa.string()))
 
-    def first_ids(self, batch: gpd.GeoDataFrame) -> pa.Array:
-        given = given_ids(batch, self._id_column)
+    def first_ids(self, batch: Batch) -> pa.Array:
+        given = given_ids(frame_of(batch.attributes.select(self._id_columns)), self._id_column)
         needs_one, ids = lacks_own(given), as_text(given)
         if needs_one.any():
             self._has_made_any = True
-            ids = ids.mask(needs_one, made_ids(given[needs_one], _hashes(batch[needs_one])))
+            outlines = gpd.GeoDataFrame(geometry=parsed(batch.wkb.filter(needs_one)), crs=self._crs)
+            ids = ids.mask(needs_one, made_ids(given[needs_one], _hashes(outlines)))
         return _checked(ids)
 
     def settle(self, reader: Reader) -> int:
