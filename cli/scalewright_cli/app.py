@@ -1,6 +1,5 @@
 """The commands and their options. Each imports its work when run, so that help is instant."""
 
-import os
 import sys
 import warnings
 from pathlib import Path
@@ -9,9 +8,10 @@ from typing import Annotated
 import typer
 
 from scalewright import __version__
+from scalewright.cores import usable_cores
 from scalewright.errors import ScalewrightError
 from scalewright.parameters import CheckParameters, GeneraliseParameters
-from scalewright_cli import options, server_commands
+from scalewright_cli import client_commands, options, server_commands
 
 app = typer.Typer(
     help="Generalise building footprints into a legible map. To see it work: scalewright demo",
@@ -73,7 +73,7 @@ def generalise(
 
     files = inputs.InputFiles(buildings, layer, roads, roads_layer, barrier or (), spec, crs)
     summary = jobs.generalise(
-        files, parameters, out, picture, workers=workers or _usable_cores(), overwrite=overwrite
+        files, parameters, out, picture, workers=workers or usable_cores(), overwrite=overwrite
     )
     reports.show(summary, reports.describe_map, as_json=as_json)
 
@@ -126,10 +126,5 @@ def demo(as_json: options.Json = False) -> None:
     reports.show(summary, reports.describe_map, as_json=as_json)
 
 
+app.add_typer(client_commands.app)
 app.add_typer(server_commands.app)
-
-
-def _usable_cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1

@@ -93,7 +93,9 @@ def test_a_key_is_taken_three_ways_until_it_is_revoked(stack, project):
     assert [httpx.get(f"{stack.url}/jobs", **way).status_code for way in ways] == [401] * 3
 
 
-@pytest.mark.parametrize("path", ["/docs.json", "/schema.json", "/healthz", "/docs", "/jobs/"])
+@pytest.mark.parametrize(
+    "path", ["/docs.json", "/schema.json", "/healthz", "/docs", "/jobs/", "/a%0Ab"]
+)
 def test_the_frameworks_add_no_pages(project, path):
     problem(project.get(path), 404)
 

@@ -115,6 +115,13 @@ def test_errors_have_the_standards_types(project):
     assert project.delete(f"/jobs/{job}?keep_finished=true").json()["status"] == "dismissed"
 
 
+def test_a_caller_may_prefer_to_wait(project):
+    project.store(village()[0], "village")
+    inputs, headers = {"scale": 25_000, "buildings": "village"}, {"Prefer": "wait=60"}
+    answer = project.post("/generalisation/generalise", json=inputs, headers=headers)
+    assert (answer.status_code, answer.json()["status"]) == (201, "successful")
+
+
 def test_a_failed_job_says_why(project):
     answer = project.post("/datasets?filename=town.gpkg", content=b"not a GeoPackage")
     job = project.finished(answer)

@@ -8,7 +8,7 @@ import bentoml
 from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
-from starlette.routing import Mount, compile_path
+from starlette.routing import compile_path
 
 from scalewright_services.common import database, health, openapi
 from scalewright_services.common.gateway import Gateway
@@ -22,7 +22,8 @@ class _Service(bentoml.Service):
         The gateway does that work for the mounted app, and has no timeout to cut an upload short.
         """
         app: Any = super().to_asgi(is_main=False)
-        app.router.routes[:] = [Mount("", mounted) for mounted, *_ in self.mount_apps]
+        [(app.router.default, _, _)] = self.mount_apps
+        app.router.routes.clear()
         app.user_middleware.clear()
         return app
 
