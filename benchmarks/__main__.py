@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import million, quality, reference, speed
+from benchmarks import million, national, quality, reference, rest, speed
 
 BENCHMARKS = {
     "quality": quality.towns,
@@ -13,6 +13,8 @@ BENCHMARKS = {
     "speed": speed.against_peer,
     "small": speed.small_inputs,
     "million": million.tiled_towns,
+    "queue": national.through_the_queue,
+    "request": rest.small_requests,
 }
 
 

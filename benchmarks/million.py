@@ -5,7 +5,7 @@ import resource
 import sys
 import time
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 
 import geopandas as gpd
@@ -23,15 +23,11 @@ _TILE_M = 90_000
 def tiled_towns(scratch: Path) -> Iterator[dict[str, object]]:
     towns = [reference.town(name) for name in reference.TOWNS]
     seconds = [compute_seconds(*town) for town in towns]
-    tiles: list[list[gpd.GeoDataFrame]] = []
-    one_by_one = 0.0
-    for town, alone in cycle(zip(towns, seconds, strict=True)):
-        if sum(len(buildings) for buildings, _ in tiles) >= _BUILDINGS:
-            break
-        tiles.append([_moved(layer, town[0], len(tiles)) for layer in town])
-        one_by_one += alone
-    for name, layers in zip(("buildings", "roads"), zip(*tiles, strict=True), strict=True):
-        pd.concat(layers, ignore_index=True).to_parquet(scratch / f"{name}.parquet")
+    buildings, roads = tiled(towns, _BUILDINGS)
+    copies = buildings["id"].str.rpartition("-")[2].nunique()
+    one_by_one = sum(islice(cycle(seconds), copies))
+    buildings.to_parquet(scratch / "buildings.parquet")
+    roads.to_parquet(scratch / "roads.parquet")
 
     runs = {workers: reference.run_python("-m", __name__, scratch, workers) for workers in (1, 2)}
     for workers, run in runs.items():
@@ -41,6 +37,16 @@ def tiled_towns(scratch: Path) -> Iterator[dict[str, object]]:
             "against the towns one by one": round(one_by_one / run["compute, s"], 2),
             "against one worker": round(runs[1]["compute, s"] / run["compute, s"], 2),
         }
+
+
+def tiled(towns: list[tuple[gpd.GeoDataFrame, ...]], count: int) -> list[gpd.GeoDataFrame]:
+    """The buildings and the roads of as many copies of the towns as make up the count."""
+    tiles: list[list[gpd.GeoDataFrame]] = []
+    for town in cycle(towns):
+        if sum(len(buildings) for buildings, _ in tiles) >= count:
+            break
+        tiles.append([_moved(layer, town[0], len(tiles)) for layer in town])
+    return [pd.concat(layers, ignore_index=True) for layers in zip(*tiles, strict=True)]
 
 
 def _moved(layer: gpd.GeoDataFrame, town: gpd.GeoDataFrame, tile: int) -> gpd.GeoDataFrame:

@@ -103,5 +103,11 @@ def delete(connection: sa.Connection, dataset: Dataset) -> None:
             f"{dataset.name!r} holds the roads of data set {other}. Delete that first."
         )
     connection.execute(datasets.delete().filter_by(id=dataset.id))
-    connection.execute(cells.delete().filter_by(dataset_id=dataset.id))
-    own_tables.drop(connection, table_of(dataset.id))
+    drop_if_unrecorded(connection, dataset.id)
+
+
+def drop_if_unrecorded(connection: sa.Connection, dataset_id: UUID) -> None:
+    """Remove any features of a data set that was deleted, or whose import did not finish."""
+    if not connection.scalar(sa.select(datasets.c.id).filter_by(id=dataset_id)):
+        own_tables.drop(connection, table_of(dataset_id))
+        connection.execute(cells.delete().filter_by(dataset_id=dataset_id))

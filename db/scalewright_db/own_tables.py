@@ -25,7 +25,7 @@ def index(
 
 
 def drop(connection: sa.Connection, table: sa.TableClause) -> None:
-    connection.execute(sa.text(f"DROP TABLE {table.name}"))
+    connection.execute(sa.text(f"DROP TABLE IF EXISTS {table.name}"))
 
 
 def _parent_of(table: sa.TableClause) -> str:

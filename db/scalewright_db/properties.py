@@ -37,7 +37,7 @@ def decoded(properties: Sequence[str], schema: pa.Schema) -> pa.Table:
     )
     text = "\n".join(properties).encode()
     if _INFINITY.encode() in text:
-        table = pa.Table.from_pylist(list(map(_loads, properties)), as_stored)
+        table = pa.Table.from_pylist(list(map(json.loads, properties)), as_stored)
     else:
         table = pyarrow.json.read_json(
             pa.BufferReader(text),
@@ -50,7 +50,9 @@ def decoded(properties: Sequence[str], schema: pa.Schema) -> pa.Table:
 def _json_values(column: pa.Array) -> pa.Array:
     kind = column.type
     if pa.types.is_floating(kind):
-        return pc.replace_substring(column.cast(_TEXT), "inf", _INFINITY)
+        text = pc.replace_substring(column.cast(_TEXT), "inf", _INFINITY)
+        # Without a point, a client that guesses types from the first rows would take it for whole.
+        return pc.if_else(pc.match_substring_regex(text, "[.e]"), text, _joined(text, ".0"))
     if not _is_stored_as_text(kind):
         return column.cast(_TEXT)
     if pa.types.is_binary(kind):
@@ -68,11 +70,6 @@ def _restored(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     if pa.types.is_binary(kind):
         return pa.chunked_array([[it and base64.b64decode(it) for it in column.to_pylist()]], kind)
     return column.cast(kind)
-
-
-def _loads(text: str) -> object:
-    # A large float may be written without a point, and would not fit in an integer.
-    return json.loads(text, parse_int=lambda it: int(it) if len(it) < 21 else float(it))
 
 
 def _is_stored_as_text(kind: pa.DataType) -> bool:

@@ -50,7 +50,7 @@ def test_only_the_changed_blocks_are_redone_and_the_changes_lead_to_the_new_map(
     untouched = before.buildings[~before.buildings["building_id"].isin(changes["building_id"])]
     applied = pd.concat([untouched, changes[changes["change"] != "removed"].drop(columns="change")])
     pd.testing.assert_frame_equal(
-        comparable(applied).astype("str"), comparable(after.buildings).astype("str")
+        *(comparable(it).convert_dtypes().astype("str") for it in (applied, after.buildings))
     )
 
 

@@ -9,6 +9,7 @@ from scalewright.errors import StateError
 from scalewright_db import datasets, jobs, results, storage, tasks
 from scalewright_db.jobs import Job
 from scalewright_db.tasks import Task
+from scalewright_workers.inputs import files_of, layer_ids
 from scalewright_workers.stages import DISCARD, Work
 
 
@@ -37,5 +38,8 @@ def discard(work: Work) -> None:
         with suppress(StateError):
             datasets.delete(connection, dataset)
             storage.remove(storage.exports_of(dataset.id))
+    for file in range(len(files_of(job))):
+        for dataset_id in layer_ids(job, file):
+            datasets.drop_if_unrecorded(connection, dataset_id)
     storage.remove(storage.uploads_of(job.id))
     storage.remove(storage.exports_of(job.id))

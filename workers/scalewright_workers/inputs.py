@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from typing import ClassVar, Literal
-from uuid import UUID
+from uuid import UUID, uuid5
 
 from pydantic import BaseModel
 
 from scalewright.parameters import Operator
 from scalewright.specification import Specification
 from scalewright_db.datasets import Role
+from scalewright_db.jobs import Job
 
 Extension = Literal["gpkg", "parquet", "fgb", "geojson"]
 
@@ -79,3 +80,18 @@ class ExportInputs(_Model):
 
 
 Inputs = ImportInputs | GeneraliseInputs | ExportInputs
+
+
+def files_of(job: Job) -> list[ImportInputs]:
+    """Those that the job has to import."""
+    if job.process == ImportInputs.process:
+        return [ImportInputs(**job.inputs)]
+    given = GeneraliseInputs(**job.inputs).features() if job.process == "generalise" else ()
+    return [
+        it.model_copy(update={"role": role}) for role, it in given if isinstance(it, ImportInputs)
+    ]
+
+
+def layer_ids(job: Job, file: int) -> tuple[UUID, UUID]:
+    """For a file's data set and for its roads. Being known, their tables can be cleared away."""
+    return uuid5(job.id, f"{file}"), uuid5(job.id, f"{file} roads")

@@ -1,17 +1,19 @@
 """Generalising a data set of any size, with the result that one call of the library would give."""
 
 from scalewright_workers.generalising import drawing, finishing, network, planning, starting
-from scalewright_workers.stages import START, Stage
+from scalewright_workers.importing import LOADING
+from scalewright_workers.stages import Stage
 
 _MOST_SECONDS = 600
 
 STAGES = [
-    Stage(START, "Starting", starting.start, weight=1),
+    *LOADING,
+    Stage(starting.STAGE, "Starting", starting.start),
     Stage("lines", "Selecting the roads", network.draw_lines, network.runs_of_rows, weight=2),
-    Stage("tiles", "Selecting the roads", network.lay_tiles, network.if_unfinished, weight=1),
+    Stage("tiles", "Selecting the roads", network.lay_tiles, network.if_unfinished),
     Stage("faces", "Finding the street blocks", network.find_faces, network.tiles, weight=4),
     Stage("blocks", "Finding the street blocks", network.join_faces, network.if_unfinished),
-    Stage("plan", "Dividing the work", planning.plan, weight=1),
+    Stage("plan", "Dividing the work", planning.plan),
     Stage("draw", "Generalising", drawing.draw, planning.runs, 88, most_seconds=_MOST_SECONDS),
-    Stage("finish", "Summing up", finishing.finish, weight=1),
+    Stage("finish", "Summing up", finishing.finish),
 ]

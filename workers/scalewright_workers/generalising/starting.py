@@ -1,4 +1,4 @@
-"""The first stage of a job settles its data sets and its network. All later ones read them back."""
+"""The stage that settles a job's data sets and its network. All later ones read them back."""
 
 import hashlib
 from functools import cached_property, lru_cache
@@ -16,9 +16,11 @@ from scalewright.generalisation.brief import Brief
 from scalewright_db import datasets, layers, networks, results
 from scalewright_db.datasets import Dataset
 from scalewright_db.features import Reader
-from scalewright_workers.importing import import_files
-from scalewright_workers.inputs import GeneraliseInputs, ImportInputs
-from scalewright_workers.stages import START, Work
+from scalewright_workers.importing import record
+from scalewright_workers.inputs import GeneraliseInputs
+from scalewright_workers.stages import Work
+
+STAGE = "order"
 
 # Parsing a CRS, and comparing it with another, can take longer than drawing a village.
 crs_of = lru_cache(maxsize=16)(CRS)
@@ -39,7 +41,7 @@ class Order(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, work: Work) -> Self:
-        return cls(**work.output_of(START))
+        return cls(**work.output_of(STAGE))
 
     @cached_property
     def brief(self) -> Brief:
@@ -72,7 +74,7 @@ def start(work: Work) -> dict[str, Any]:
     if lines:
         recipe = _network_recipe(inputs, buildings, lines)
         network_id = networks.find_or_create(connection, job.project_id, recipe).id
-    record = results.Record(
+    made_by = results.Record(
         job_id=job.id,
         dataset_id=buildings.id,
         network_id=network_id,
@@ -81,7 +83,7 @@ def start(work: Work) -> dict[str, Any]:
         specification=inputs.specification.model_dump(),
         software_version=__version__,
     )
-    results.create(connection, record)
+    results.create(connection, made_by)
     order = Order(inputs=inputs, buildings=buildings, lines=lines, network_id=network_id)
     return order.model_dump(mode="json")
 
@@ -94,12 +96,7 @@ def _data_sets(work: Work, inputs: GeneraliseInputs) -> tuple[Dataset, list[Line
     def stored(dataset_id: UUID) -> Dataset:
         return datasets.get(work.connection, work.job.project_id, dataset_id)
 
-    files = [
-        features.model_copy(update={"role": role})
-        for role, features in inputs.features()
-        if isinstance(features, ImportInputs)
-    ]
-    imported = iter(import_files(work, files))
+    imported = iter(record(work))
     found = [stored(it) if isinstance(it, UUID) else next(imported) for _, it in inputs.features()]
     if inputs.roads == "own" and found[0].roads_id:
         found.insert(1, stored(found[0].roads_id))

@@ -1,17 +1,19 @@
-"""Importing a file as one or two data sets."""
+"""Importing files as data sets: loading, then indexing, and last making them known."""
 
-from scalewright_db import datasets
-from scalewright_workers.importing.files import import_files
-from scalewright_workers.inputs import ImportInputs
+from scalewright_workers.importing import files, indexing
+from scalewright_workers.importing.recording import record
 from scalewright_workers.stages import START, Stage, Work
 
-__all__ = ["STAGES", "import_files"]
+# Any job that is given files begins with these, and then calls `record`.
+LOADING = [
+    Stage(START, "Importing", files.load_files),
+    Stage(indexing.STAGE, "Indexing", indexing.index, indexing.split),
+]
 
 
-def _import(work: Work) -> dict[str, object]:
-    [dataset] = import_files(work, [ImportInputs(**work.job.inputs)])
-    datasets.release(work.connection, work.job.id)
+def _finish(work: Work) -> dict[str, object]:
+    [dataset] = record(work)
     return {"dataset": dataset.id, "roads": dataset.roads_id}
 
 
-STAGES = [Stage(START, "Importing", _import)]
+STAGES = [*LOADING, Stage("record", "Recording", _finish, weight=0)]

@@ -1,59 +1,43 @@
-"""From a job's files to data sets that its project can see."""
+"""Opening a job's files, and loading their layers."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.parse import unquote, urlsplit
-from uuid import UUID
 
 from scalewright.errors import InputError
 from scalewright.files import is_osm, open_layer
-from scalewright_db import datasets, own_tables, storage
-from scalewright_db.datasets import Dataset, Role
-from scalewright_db.reference_systems import srid_of
+from scalewright_db import storage
 from scalewright_workers.fetching import fetch
 from scalewright_workers.importing.loading import Loaded, load
-from scalewright_workers.inputs import ImportInputs, Link
+from scalewright_workers.inputs import ImportInputs, Link, files_of, layer_ids
 from scalewright_workers.stages import Work
 
 MOST_VERTICES = 5_000_000  # in one feature
 _LONGEST_NAME = 60
 
 
-def import_files(work: Work, files: Sequence[ImportInputs]) -> list[Dataset]:
-    # All are loaded before any is recorded, which takes locks that other imports need.
-    loaded = [_load_file(work, inputs, number) for number, inputs in enumerate(files)]
-    for layer in (layer for layers in loaded for layer in layers if layer):
-        own_tables.adopt(work.connection, datasets.table_of(layer.id))
-    made = []
-    for inputs, (layer, roads) in zip(files, loaded, strict=True):
-        roads_id = _record(work, roads, f"{inputs.name}-roads", None).id if roads else inputs.roads
-        made.append(_record(work, layer, inputs.name, roads_id))
-    return made
+def load_files(work: Work) -> list[dict[str, Any]]:
+    files = enumerate(files_of(work.job))
+    return [layer.model_dump() for number, it in files for layer in _load_file(work, it, number)]
 
 
-def _load_file(work: Work, inputs: ImportInputs, number: int) -> tuple[Loaded, Loaded | None]:
-    """The layer asked for, and the roads that come with it."""
+def _load_file(work: Work, inputs: ImportInputs, number: int) -> list[Loaded]:
+    """The layer asked for, after the roads that come with it, if any do."""
+    own_id, companion_id = layer_ids(work.job, number)
     with _on_disk(work, inputs, number) as path:
-
-        def load_layer(role: Role | None, layer: str | None, id_column: str | None) -> Loaded:
-            with open_layer(
-                path,
-                role,
-                layer=layer,
-                crs=inputs.crs,
-                tags=inputs.tags,
-                id_column=id_column,
-                max_vertices=MOST_VERTICES,
-            ) as stream:
-                return load(work, stream, id_column)
-
-        main = load_layer(inputs.role, inputs.layer, inputs.id_column)
-        holds_roads = inputs.roads_layer or (is_osm(path) and main.role == "buildings")
-        if holds_roads and not inputs.roads:
-            return main, load_layer("roads", inputs.roads_layer, None)
-        return main, None
+        opened = partial(
+            open_layer, path, crs=inputs.crs, tags=inputs.tags, max_vertices=MOST_VERTICES
+        )
+        with opened(inputs.role, layer=inputs.layer, id_column=inputs.id_column) as stream:
+            main = load(work, stream, own_id, number, id_column=inputs.id_column)
+        if inputs.roads or not (inputs.roads_layer or (is_osm(path) and main.role == "buildings")):
+            return [main]
+        with opened("roads", layer=inputs.roads_layer) as stream:
+            return [load(work, stream, companion_id, number, is_companion=True), main]
 
 
 @contextmanager
@@ -72,21 +56,3 @@ def _on_disk(work: Work, inputs: ImportInputs, number: int) -> Iterator[Path]:
         except InputError as error:
             message = str(error).replace(str(path.resolve()), name)
             raise InputError(message.replace(f"{path.parent}/", "")) from None
-
-
-def _record(work: Work, layer: Loaded, name: str, roads_id: UUID | None) -> Dataset:
-    return datasets.create(
-        work.connection,
-        work.job.project_id,
-        name,
-        id=layer.id,
-        role=layer.role,
-        crs=layer.crs.srs,
-        srid=srid_of(work.connection, layer.crs),
-        contents=layer.contents.model_dump(),
-        id_field=layer.id_field.model_dump(),
-        digest=layer.digest,
-        notes=layer.notes,
-        roads_id=roads_id,
-        job_id=work.job.id,
-    )

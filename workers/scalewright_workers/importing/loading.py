@@ -1,11 +1,11 @@
 """Loading a layer into a table of its own, a batch at a time."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from uuid import UUID, uuid4
+from uuid import UUID
 
 import numpy as np
 import shapely
+from pydantic import BaseModel
 from pyproj import CRS
 
 from scalewright import grid
@@ -14,7 +14,6 @@ from scalewright.files.geometries import Shapes, decode, parsed
 from scalewright.footprints import read_footprints
 from scalewright.geometry.parts import single_parts
 from scalewright.ground import require_crs
-from scalewright.identity import made_ids_note
 from scalewright.threads import thread_pool
 from scalewright_db import bulk, datasets, features, own_tables, properties
 from scalewright_db.contents import Contents, Field, extent_of
@@ -24,23 +23,32 @@ from scalewright_workers.importing.naming import Namer
 from scalewright_workers.stages import Work
 
 _SAMPLE = 2_000
-_SHARE_OF_COPYING = 0.6
 
 
-@dataclass(frozen=True)
-class Loaded:
+class Loaded(BaseModel, frozen=True):
+    """A layer in a table that has no indexes yet, and that no data set names."""
+
     id: UUID
+    file: int  # among the job's
+    is_companion: bool  # roads that came with the buildings asked for
     role: Role
-    crs: CRS
+    crs: str
     contents: Contents
+    id_column: str | None
     id_field: Field
-    digest: int
-    notes: list[str]
+    has_made_ids: bool
 
 
-def load(work: Work, stream: LayerStream, id_column: str | None) -> Loaded:
-    connection, dataset_id = work.connection, uuid4()
-    table = datasets.table_of(dataset_id)
+def load(
+    work: Work,
+    stream: LayerStream,
+    dataset_id: UUID,
+    file: int,
+    *,
+    id_column: str | None = None,
+    is_companion: bool = False,
+) -> Loaded:
+    connection, table = work.connection, datasets.table_of(dataset_id)
     nothing = geo_frame(stream.schema.empty_table(), np.empty(0, object), stream.crs)
     crs = require_crs(nothing, "features" if stream.role == "barrier" else stream.role)
     namer = Namer(nothing, id_column)
@@ -56,17 +64,19 @@ def load(work: Work, stream: LayerStream, id_column: str | None) -> Loaded:
             contents = Contents.total([contents, more])
             copying.result()
             copying = copier.submit(bulk.copy_into, connection, table, columns, freeze=True)
-            work.report(_SHARE_OF_COPYING * contents.count / (stream.count or np.inf))
+            work.report(contents.count / (stream.count or np.inf))
         copying.result()
-
-    for column in ("row", "cell"):
-        own_tables.index(connection, table, column)
-    made = namer.settle(features.Reader(connection, table, stream.schema))
-    own_tables.index(connection, table, "geom")
-    digest = features.sum_up_cells(connection, dataset_id)
-    notes = [made_ids_note(made)] if made and stream.role == "buildings" else []
-    id_field = Field(name="id", type="string") if made else namer.given_field
-    return Loaded(dataset_id, stream.role, crs, contents, id_field, digest, notes)
+    return Loaded(
+        id=dataset_id,
+        file=file,
+        is_companion=is_companion,
+        role=stream.role,
+        crs=crs.srs,
+        contents=contents,
+        id_column=id_column,
+        id_field=namer.given_field,
+        has_made_ids=namer.has_made_any,
+    )
 
 
 def _check_crs_suits(batch: Batch, crs: CRS) -> None:

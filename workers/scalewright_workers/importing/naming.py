@@ -4,7 +4,7 @@ Each batch is named as if it were alone. Ids that clash across batches are then 
 and made again a cell at a time, which keeps twins together.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import sqlalchemy as sa
 from numpy.typing import NDArray
+from pyproj import CRS
 
 from scalewright.errors import InputError
 from scalewright.files import Batch, frame_of, plain
@@ -31,20 +32,20 @@ from scalewright.identity import (
 )
 from scalewright_db import bulk, own_tables, properties
 from scalewright_db.contents import Field
-from scalewright_db.features import Reader
+from scalewright_db.features import Features, Reader
 
 LONGEST_ID = 1_000  # bytes; PostgreSQL cannot index much more
 _MADE = "^(.*#)?s[0-9a-f]{16}(-[0-9]+)?$"
 _MADE_ENDING = len("#s") + 16
 _BATCH = 50_000
 
-_Maker = Callable[[gpd.GeoDataFrame, pd.Series, NDArray[np.uint64]], pd.Series]
-
 
 class Namer:
+    """Names the batches of one layer."""
+
     def __init__(self, nothing: gpd.GeoDataFrame, id_column: str | None) -> None:
         """`nothing` has the layer's columns and CRS."""
-        self._crs, self._has_made_any = nothing.crs, False
+        self._crs, self.has_made_any = nothing.crs, False
         self._id_column = id_column
         given = given_ids(nothing, id_column)
         self._id_columns = [] if given.name is None else [given.name]
@@ -56,54 +57,58 @@ class Namer:
         given = given_ids(frame_of(batch.attributes.select(self._id_columns)), self._id_column)
         needs_one, ids = lacks_own(given), as_text(given)
         if needs_one.any():
-            self._has_made_any = True
+            self.has_made_any = True
             outlines = gpd.GeoDataFrame(geometry=parsed(batch.wkb.filter(needs_one)), crs=self._crs)
             ids = ids.mask(needs_one, made_ids(given[needs_one], _hashes(outlines)))
         return _checked(ids)
 
-    def settle(self, reader: Reader) -> int:
-        """Make the table's ids unique and index them. Return how many were made."""
-        connection, table = reader.connection, reader.table
-        if not self._has_made_any:
-            with suppress(sa.exc.IntegrityError), connection.begin_nested():
-                own_tables.index(connection, table, "id", unique=True)
-                return 0
-        other = table.alias()
-        repeated = sa.select(other.c.id).group_by(other.c.id).having(sa.func.count() > 1)
-        shared = sa.select(sa.func.left(other.c.id, -_MADE_ENDING)).where(
-            other.c.id.like("%#s" + "_" * 16)
-        )
-        self._remake(reader, sa.union_all(repeated, shared), lambda _, *both: made_ids(*both))
-        self._remake(reader, repeated, told_apart)
-        own_tables.index(connection, table, "id", unique=True)
-        made = sa.select(sa.func.count()).where(table.c.id.regexp_match(_MADE))
-        return connection.execute(made).scalar_one()
 
-    def _remake(self, reader: Reader, clashing: Any, make: _Maker) -> None:
-        connection, table = reader.connection, reader.table
-        by_cell = sa.select(sa.func.array_agg(table.c.row)).where(table.c.id.in_(clashing))
-        # The cursor sees the table as it was, whatever is changed while it is read.
-        for [cells] in bulk.fetch_in_batches(connection, by_cell.group_by(table.c.cell), 1_000):
-            ends = np.cumsum([0, *map(len, cells)])
-            cuts = np.unique([*np.searchsorted(ends, range(0, ends[-1], _BATCH)), len(cells)])
-            for first, end in pairwise(cuts):
-                self._remake_rows(reader, np.concatenate(cells[first:end]), make)
+def settle_ids(reader: Reader, crs: str, id_column: str | None, *, has_made_any: bool) -> int:
+    """Make the table's ids unique and index them. Return how many were made."""
+    connection, table = reader.connection, reader.table
+    if not has_made_any:
+        with suppress(sa.exc.IntegrityError), connection.begin_nested():
+            own_tables.index(connection, table, "id", unique=True)
+            return 0
+    other = table.alias()
+    repeated = sa.select(other.c.id).group_by(other.c.id).having(sa.func.count() > 1)
+    shared = sa.select(sa.func.left(other.c.id, -_MADE_ENDING))
+    shared = shared.where(other.c.id.like("%#s" + "_" * 16))
+    # First those whose given id another has too, and then the twins among all the made ones.
+    for clashing, are_twins in ((sa.union_all(repeated, shared), False), (repeated, True)):
+        for found in _by_cells(reader, table.c.id.in_(clashing)):
+            frame = found.frame(CRS(crs))
+            given, hashes = given_ids(frame, id_column), _hashes(frame)
+            ids = told_apart(frame, given, hashes) if are_twins else made_ids(given, hashes)
+            _rename(reader, found, _checked(ids))
+    own_tables.index(connection, table, "id", unique=True)
+    made = sa.select(sa.func.count()).where(table.c.id.regexp_match(_MADE))
+    return connection.execute(made).scalar_one()
 
-    def _remake_rows(self, reader: Reader, rows: NDArray[np.int64], make: _Maker) -> None:
-        table = reader.table
-        found = reader.where(bulk.is_among(table.c.row, rows))
-        found = found.take(np.argsort(found.rows))
-        frame = found.frame(self._crs)
-        ids = _checked(make(frame, given_ids(frame, self._id_column), _hashes(frame)))
-        texts, wkb = properties.encoded(found.attributes), bulk.as_wkb(found.geometries)
-        arrays = (
-            bulk.bigints(found.rows),
-            bulk.bigints(bulk.digests_of(ids, texts, wkb)),
-            sa.literal(ids.to_pylist(), sa.ARRAY(sa.Text)),
-        )
-        new = sa.func.unnest(*arrays).table_valued("row", "digest", "id").render_derived()
-        renaming = table.update().where(table.c.row == new.c.row)
-        reader.connection.execute(renaming.values(id=new.c.id, digest=new.c.digest))
+
+def _by_cells(reader: Reader, condition: Any) -> Iterator[Features]:
+    """Those features in batches of whole cells, in the file's order within each."""
+    column = reader.table.c
+    query = sa.select(sa.func.array_agg(column.row)).where(condition).group_by(column.cell)
+    # The cursor sees the table as it was, whatever is changed while it is read.
+    for [cells] in bulk.fetch_in_batches(reader.connection, query, 1_000):
+        ends = np.cumsum([0, *map(len, cells)])
+        cuts = np.unique([*np.searchsorted(ends, range(0, ends[-1], _BATCH)), len(cells)])
+        for first, end in pairwise(cuts):
+            found = reader.where(bulk.is_among(column.row, np.concatenate(cells[first:end])))
+            yield found.take(np.argsort(found.rows))
+
+
+def _rename(reader: Reader, found: Features, ids: pa.Array) -> None:
+    texts, wkb = properties.encoded(found.attributes), bulk.as_wkb(found.geometries)
+    arrays = (
+        bulk.bigints(found.rows),
+        bulk.bigints(bulk.digests_of(ids, texts, wkb)),
+        sa.literal(ids.to_pylist(), sa.ARRAY(sa.Text)),
+    )
+    new = sa.func.unnest(*arrays).table_valued("row", "digest", "id").render_derived()
+    renaming = reader.table.update().where(reader.table.c.row == new.c.row)
+    reader.connection.execute(renaming.values(id=new.c.id, digest=new.c.digest))
 
 
 def _hashes(features: gpd.GeoDataFrame) -> NDArray[np.uint64]:

@@ -1,0 +1,39 @@
+"""Indexing loaded layers. A large one's spatial index is a task of its own, for a second core."""
+
+from typing import Any
+
+from scalewright_db import datasets, features, own_tables
+from scalewright_db.tasks import Payload
+from scalewright_workers.importing.loading import Loaded
+from scalewright_workers.importing.naming import settle_ids
+from scalewright_workers.stages import START, Work
+
+STAGE = "index"
+_LARGE = 100_000
+
+
+def loaded_layers(work: Work) -> list[Loaded]:
+    return [Loaded(**layer) for layer in work.output_of(START)]
+
+
+def split(work: Work) -> list[Payload]:
+    counts = [layer.contents.count for layer in loaded_layers(work)]
+    if sum(counts) < _LARGE:
+        return [{"geometry": True, "rest": True}] if counts else []
+    return [{"geometry": it, "rest": not it} for it in (True, False)]
+
+
+def index(work: Work) -> list[dict[str, Any]]:
+    """Unless it indexes only geometry, return each layer's digest and how many ids were made."""
+    connection, found = work.connection, []
+    for layer in loaded_layers(work):
+        table = datasets.table_of(layer.id)
+        if work.task.payload["rest"]:
+            reader = features.Reader(connection, table, layer.contents.arrow_schema())
+            for column in ("row", "cell"):
+                own_tables.index(connection, table, column)
+            made = settle_ids(reader, layer.crs, layer.id_column, has_made_any=layer.has_made_ids)
+            found.append({"made": made, "digest": features.sum_up_cells(connection, layer.id)})
+        if work.task.payload["geometry"]:
+            own_tables.index(connection, table, "geom")
+    return found
