@@ -14,6 +14,7 @@ BENCHMARKS = {
     "small": speed.small_inputs,
     "million": million.tiled_towns,
     "queue": national.through_the_queue,
+    "memory": national.worker_memory,
     "request": rest.small_requests,
 }
 

@@ -24,13 +24,29 @@ _CHANGED = 0.01
 
 
 def through_the_queue(scratch: Path) -> Iterator[dict[str, object]]:
-    """A tenth of the size comes first, to show that a worker's memory does not grow."""
     towns = [reference.town(name) for name in reference.TOWNS]
     with Servers() as servers, Stack(servers.environment) as stack:
         for count in (100_000, 1_000_000):
             folder = scratch / str(count)
             folder.mkdir()
             yield from _one_size(_Bench(stack, folder), servers, *tiled(towns, count))
+
+
+def worker_memory(scratch: Path) -> Iterator[dict[str, object]]:
+    """With new workers for each size."""
+    towns = [reference.town(name) for name in reference.TOWNS]
+    for count in (500_000, 3_000_000):
+        with Stack() as stack:
+            bench, row = _Bench(stack, scratch), {}
+            for name, layer in zip(("buildings", "roads"), tiled(towns, count), strict=True):
+                layer.to_file(scratch / f"{name}.gpkg")
+                row[name] = len(layer)
+            runs = {"import": bench.run("import", "buildings.gpkg", "--roads", "roads.gpkg")}
+            runs["job"] = bench.run("submit", "buildings", "--scale", SCALE, "--wait")
+            runs["export"] = bench.run("export", runs["job"]["jobID"], f"{count}.parquet")
+            for step, run in runs.items():
+                row |= {f"{step}, s": round(run["wall"], 1), f"{step}, MB": run["megabytes"]}
+            yield row
 
 
 class _Bench:
@@ -47,10 +63,10 @@ class _Bench:
         return time.perf_counter() - start, output
 
     def run(self, *arguments: object) -> dict[str, object]:
-        """A command of ours, with its seconds and the most that a worker process held."""
+        """A command of ours, with its wall time and the most that a worker process held."""
         with self._watching_memory() as peaks:
             seconds, output = self.timed(*COMMAND, *arguments, "--json")
-        return json.loads(output) | {"seconds": seconds, "megabytes": round(max(peaks) / 1e6)}
+        return json.loads(output) | {"wall": seconds, "megabytes": round(max(peaks) / 1e6)}
 
     @contextmanager
     def _watching_memory(self) -> Iterator[list[int]]:
@@ -73,11 +89,10 @@ def _one_size(bench: _Bench, servers: Servers, buildings, roads) -> Iterator[dic
         return {
             "buildings": len(buildings),
             "step": step,
-            "seconds": round(ours["seconds"], 1),
-            "worker, MB": ours["megabytes"],
+            "seconds": round(ours["wall"], 1),
             "peer": peer,
             "peer, seconds": peer_seconds and round(peer_seconds, 1),
-            "times as fast": peer_seconds and round(peer_seconds / ours["seconds"], 2),
+            "times as fast": peer_seconds and round(peer_seconds / ours["wall"], 2),
         }
 
     for name, layer in (("buildings", buildings), ("roads", roads), ("edited", _edited(buildings))):
@@ -90,15 +105,16 @@ def _one_size(bench: _Bench, servers: Servers, buildings, roads) -> Iterator[dic
 
     bench.run("import", "roads.gpkg")
     options = ("--scale", SCALE, "--workers", 2, "--roads", "roads.gpkg")
-    command, _ = bench.timed(*COMMAND, "generalise", "buildings.gpkg", "command.gpkg", *options)
+    command = bench.run("generalise", "buildings.gpkg", "command.gpkg", *options)
     job = bench.run("submit", "buildings", "--roads", "roads", "--scale", SCALE, "--wait")
-    yield row("job", job, "the command", command)
+    yield row("job", job, "the command", command["wall"])
+    yield row("job", job, "the command, less reading and writing", command["seconds"])
     yield row("export", bench.run("export", job["jobID"], "job.gpkg"), "", None)
     assert_identical(*(read_result(bench.folder / f"{it}.gpkg") for it in ("job", "command")))
 
     bench.run("import", "edited.gpkg", "--name", "buildings")
     update = bench.run("submit", "buildings", "--update", job["jobID"], "--wait")
-    yield row("update of 1 %", update, "the job", job["seconds"])
+    yield row("update of 1 %", update, "the job", job["wall"])
     bench.run("export", update["jobID"], "update.gpkg")
     bench.timed(*COMMAND, "generalise", "edited.gpkg", "rerun.gpkg", *options)
     assert_identical(*(read_result(bench.folder / f"{it}.gpkg") for it in ("update", "rerun")))

@@ -98,6 +98,7 @@ jobs = sa.Table(
     _column("updated_at", _TIME, server_default=sa.func.clock_timestamp()),
     sa.UniqueConstraint("project_id", "idempotency_key"),
     sa.Index(None, "project_id", "created_at"),
+    sa.Index(None, "project_id", "status"),
 )
 
 tasks = sa.Table(

@@ -18,6 +18,7 @@ RUN_TASK = "scalewright.run_task"
 QUEUES = ("cpu", "gpu")
 OUTAGES = (OperationalError, redis.RedisError, OSError)
 _PRIORITIES = 10
+_MOST_KILOBYTES = 1_500_000
 _PATIENCE_SECONDS = 2
 
 log = logging.getLogger(__name__)
@@ -66,6 +67,8 @@ def _app(url: str) -> Celery:
         task_acks_late=True,
         worker_prefetch_multiplier=1,
         worker_cancel_long_running_tasks_on_connection_loss=False,
+        # A process that one huge block has left larger than this is replaced.
+        worker_max_memory_per_child=_MOST_KILOBYTES,
         worker_enable_remote_control=False,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,

@@ -1,6 +1,5 @@
 """A Celery worker. It has one kind of task, which looks up in PostGIS what there is to do."""
 
-import gc
 import logging
 import os
 import socket
@@ -15,12 +14,11 @@ from celery import signals
 
 from scalewright.cores import usable_cores
 from scalewright.errors import InputError
-from scalewright_workers import broker, logs, stages
+from scalewright_workers import broker, garbage, logs, stages
 from scalewright_workers.running import run_task
 from scalewright_workers.sweeping import sweep
 
 _SWEEP_SECONDS = 2
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 log = logging.getLogger(__name__)
 
@@ -60,9 +58,7 @@ def warm_up() -> None:
     stages.load_all()
     rehearse()
     decode(pa.array([b""]))
-    # A task makes many geometries and few cycles. Looking for those took a fifth of its time.
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    garbage.settle_down()
 
 
 def _keep_sweeping() -> None:

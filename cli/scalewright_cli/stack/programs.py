@@ -7,7 +7,7 @@ import platform
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from scalewright.errors import SetUpError
 from scalewright_cli.progress import tell
 
 POSTGRES_VERSION = "18"
-PACKAGES = [f"postgresql {POSTGRES_VERSION}.*", "postgis", "redis-server"]
+PACKAGES = (f"postgresql {POSTGRES_VERSION}.*", "postgis", "redis-server")
 SOLVE_SECONDS = 120
 
 
@@ -63,7 +63,7 @@ def _install(prefix: Path) -> str | None:
             if not complete.exists():
                 tell(f"Installing PostGIS and Redis from conda-forge into {prefix} ...")
                 shutil.rmtree(prefix, ignore_errors=True)
-                asyncio.run(_download(prefix))
+                asyncio.run(download(PACKAGES, prefix))
                 complete.touch()
     except Exception as error:  # Rattler's errors have no common base.
         return str(error).rpartition("Caused by:")[2].strip() or type(error).__name__
@@ -72,19 +72,19 @@ def _install(prefix: Path) -> str | None:
     return None
 
 
-async def _download(prefix: Path) -> None:
+async def download(packages: Sequence[str], prefix: Path) -> None:
     import rattler
 
     with tempfile.TemporaryDirectory(dir=prefix.parent) as downloads:
         solving = rattler.solve(
             ["conda-forge"],
-            PACKAGES,
+            packages,
             gateway=rattler.Gateway(cache_dir=Path(downloads, "index")),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
         records = await asyncio.wait_for(solving, SOLVE_SECONDS)
-        packages = Path(downloads, "packages")
-        await rattler.install(records, prefix, cache_dir=packages, show_progress=False)
+        unpacked = Path(downloads, "packages")
+        await rattler.install(records, prefix, cache_dir=unpacked, show_progress=False)
 
 
 def _postgres_folders() -> Iterator[Path]:

@@ -1,6 +1,5 @@
 """Answers that the library gives while the caller waits. Nothing is stored."""
 
-import gc
 import logging
 import threading
 from typing import Any
@@ -17,6 +16,7 @@ from scalewright_services.common.problems import TooLargeError, UnavailableError
 from scalewright_services.generalisation.declaration import CheckRequest, GeneraliseRequest
 from scalewright_services.generalisation.effort import is_slight
 from scalewright_services.generalisation.examples import INLINE
+from scalewright_workers import garbage
 
 Frames = dict[str, gpd.GeoDataFrame]
 
@@ -78,7 +78,7 @@ def warm_up(lane: Lane) -> None:
         except Exception:
             log.exception("The engine cannot be loaded")
         else:
-            gc.freeze()  # or each full collection would walk all of Numba, for a third of a second
+            garbage.settle_down()
             _warm.set()
 
     threading.Thread(target=load, daemon=True).start()

@@ -137,6 +137,7 @@ def upgrade() -> None:
     )
     op.create_index("jobs_needs_job_id_idx", "jobs", ["needs_job_id"])
     op.create_index("jobs_project_id_created_at_idx", "jobs", ["project_id", "created_at"])
+    op.create_index("jobs_project_id_status_idx", "jobs", ["project_id", "status"])
     op.create_table(
         "model_versions",
         sa.Column("id", sa.Uuid(), nullable=False),
