@@ -21,6 +21,7 @@ from tests.stack import COMMAND, Servers, Stack, family
 from tests.workers.support import assert_identical
 
 _CHANGED = 0.01
+_IMPORTED = [f"buildings.{it}" for it in ("geojson", "shp", "fgb", "gpkg")]  # jobs use the last
 
 
 def through_the_queue(scratch: Path) -> Iterator[dict[str, object]]:
@@ -95,15 +96,16 @@ def _one_size(bench: _Bench, servers: Servers, buildings, roads) -> Iterator[dic
             "times as fast": peer_seconds and round(peer_seconds / ours["wall"], 2),
         }
 
-    for name, layer in (("buildings", buildings), ("roads", roads), ("edited", _edited(buildings))):
+    for name, layer in (("roads", roads), ("edited", _edited(buildings))):
         layer.to_file(bench.folder / f"{name}.gpkg")
-    peer = None
-    if ogr2ogr := shutil.which("ogr2ogr"):
-        target = ("-f", "PostgreSQL", f"PG:{servers.postgres.url}", "buildings.gpkg")
-        peer, _ = bench.timed(ogr2ogr, *target, "-nln", "peer", "-overwrite", "-nlt", "GEOMETRY")
-    yield row("import", bench.run("import", "buildings.gpkg"), "ogr2ogr", peer)
-
     bench.run("import", "roads.gpkg")
+    for file in map(Path, _IMPORTED):
+        buildings.to_file(bench.folder / file)
+        peer, target = None, ("-f", "PostgreSQL", f"PG:{servers.postgres.url}", file)
+        if ogr2ogr := shutil.which("ogr2ogr"):
+            peer, _ = bench.timed(ogr2ogr, *target, "-nln", "t", "-overwrite", "-nlt", "GEOMETRY")
+        yield row(f"import {file.suffix}", bench.run("import", file), "ogr2ogr", peer)
+
     options = ("--scale", SCALE, "--workers", 2, "--roads", "roads.gpkg")
     command = bench.run("generalise", "buildings.gpkg", "command.gpkg", *options)
     job = bench.run("submit", "buildings", "--roads", "roads", "--scale", SCALE, "--wait")

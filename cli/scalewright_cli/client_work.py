@@ -29,20 +29,27 @@ def import_file(
     **options: Any,
 ) -> Dataset:
     rules = specification_in(spec)
-    tags = [*rules.building_columns(), *rules.road_columns()] if rules else []
+    tags, road_tags = (rules.building_columns(), rules.road_columns()) if rules else ([], [])
+    options |= {"tags": road_tags if options["role"] == "roads" else tags, "road_tags": road_tags}
     if not file.exists():
         raise InputError(f"{file} does not exist. Give the path of a file on this computer.")
     with Client() as client, _watching("Uploading") as progress:
-        common: dict[str, Any] = {"crs": crs, "tags": tags, "progress": progress}
+        common: dict[str, Any] = {"crs": crs, "progress": progress}
         if not roads or not Path(roads).exists():
             found = roads and _roads_named(client, roads)
             return client.import_file(
-                file, name=name, roads=found, roads_layer=roads_layer, **common, **options
+                file,
+                name=name,
+                roads=found,
+                roads_layer=roads_layer,
+                tags=road_tags,
+                **common,
+                **options,
             )
         # Named after the buildings, since the two files, or many towns' roads, may share a name.
         roads_name = f"{name or file.name.partition('.')[0]}-roads"
         stored = client.import_file(
-            roads, name=roads_name, role="roads", layer=roads_layer, **common
+            roads, name=roads_name, role="roads", layer=roads_layer, tags=road_tags, **common
         )
         try:
             return client.import_file(file, name=name, roads=stored, **common, **options)

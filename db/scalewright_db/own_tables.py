@@ -17,11 +17,9 @@ def adopt(connection: sa.Connection, table: sa.TableClause) -> None:
     connection.execute(sa.text(f"ALTER TABLE {table.name} INHERIT {_parent_of(table)}"))
 
 
-def index(
-    connection: sa.Connection, table: sa.TableClause, column: str, *, unique: bool = False
-) -> None:
-    kind, method = "UNIQUE INDEX" if unique else "INDEX", "gist" if column == "geom" else "btree"
-    connection.execute(sa.text(f'CREATE {kind} ON {table.name} USING {method} ("{column}")'))
+def index(connection: sa.Connection, table: sa.TableClause, column: str) -> None:
+    method = "gist" if column == "geom" else "btree"
+    connection.execute(sa.text(f'CREATE INDEX ON {table.name} USING {method} ("{column}")'))
 
 
 def drop(connection: sa.Connection, table: sa.TableClause) -> None:

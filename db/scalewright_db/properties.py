@@ -2,8 +2,9 @@
 
 import base64
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
@@ -50,9 +51,7 @@ def decoded(properties: Sequence[str], schema: pa.Schema) -> pa.Table:
 def _json_values(column: pa.Array) -> pa.Array:
     kind = column.type
     if pa.types.is_floating(kind):
-        text = pc.replace_substring(column.cast(_TEXT), "inf", _INFINITY)
-        # Without a point, a client that guesses types from the first rows would take it for whole.
-        return pc.if_else(pc.match_substring_regex(text, "[.e]"), text, _joined(text, ".0"))
+        return _mended(column.cast(_TEXT), pc.equal(pc.floor(column), column), _as_fraction)
     if not _is_stored_as_text(kind):
         return column.cast(_TEXT)
     if pa.types.is_binary(kind):
@@ -61,9 +60,28 @@ def _json_values(column: pa.Array) -> pa.Array:
         in_utc = column.cast(pa.timestamp(kind.unit, kind.tz and "UTC"))
         column = pc.replace_substring(in_utc.cast(_TEXT), " ", "T")
     column = column.cast(_TEXT)
-    is_awkward = pc.match_substring_regex(column, _NEEDS_ESCAPES).fill_null(False)
-    escaped = [json.dumps(it, ensure_ascii=False) for it in column.filter(is_awkward).to_pylist()]
-    return pc.replace_with_mask(_joined('"', column, '"'), is_awkward, pa.array(escaped, _TEXT))
+    # Looking at all the bytes at once is many times as fast, and mostly finds nothing.
+    content = np.frombuffer(column.buffers()[2] or b"", np.uint8)
+    if ((content < ord(" ")) | (content == ord('"')) | (content == ord("\\"))).any():
+        column = _mended(column, pc.match_substring_regex(column, _NEEDS_ESCAPES), _escaped)
+    return _joined('"', column, '"')
+
+
+def _mended(texts: pa.Array, is_wrong: pa.Array, mend: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    is_wrong = is_wrong.fill_null(False)
+    if not is_wrong.true_count:
+        return texts
+    return pc.replace_with_mask(texts, is_wrong, mend(texts.filter(is_wrong)))
+
+
+def _as_fraction(wholes: pa.Array) -> pa.Array:
+    """Without a point, a client that guesses types from the first rows would make them integers."""
+    wholes = pc.replace_substring(wholes, "inf", _INFINITY)
+    return pc.if_else(pc.match_substring(wholes, "e"), wholes, _joined(wholes, ".0"))
+
+
+def _escaped(texts: pa.Array) -> pa.Array:
+    return pa.array([json.dumps(it, ensure_ascii=False)[1:-1] for it in texts.to_pylist()], _TEXT)
 
 
 def _restored(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:

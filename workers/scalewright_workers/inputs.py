@@ -38,7 +38,8 @@ class ImportInputs(_Model):
     layer: str | None = None
     crs: str | None = None
     id_column: str | None = None
-    tags: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()  # of OpenStreetMap, besides the usual ones
+    road_tags: tuple[str, ...] = ()  # for the roads that come with buildings
     roads: UUID | None = None
     roads_layer: str | None = None
 

@@ -58,6 +58,7 @@ class ImportRequest(BaseModel):
         None, description=CheckParameters.model_fields["id_column"].description
     )
     tags: list[Word] = Field([], max_length=200, description="More OpenStreetMap tags to keep.")
+    road_tags: list[Word] = Field([], max_length=200, description="Those of the roads it brings.")
     roads: Word | None = Field(None, description="The data set of these buildings' roads.")
     roads_layer: Word | None = Field(None, description="The file's layer of roads, to import too.")
 
@@ -115,7 +116,8 @@ def _settled(asked: ImportRequest, filename: str, project_id: int) -> dict[str, 
     """The job's inputs but for the file, checked before any of a long upload is read."""
     inputs = asked.model_dump(exclude={"filename", "href"})
     inputs["name"] = asked.name or re.sub(r"(\.(osm|shp|gdb))?\.\w+$", "", filename) or "data"
-    inputs["tags"] = [tag for tags in asked.tags for tag in tags.split(",")]
+    for name in ("tags", "road_tags"):
+        inputs[name] = [tag for tags in inputs[name] for tag in tags.split(",")]
     if asked.crs is not None:
         crs_named(asked.crs)
     if asked.roads:

@@ -26,6 +26,8 @@ def job_inputs(
     if asked.id_column and isinstance(asked.buildings, str):
         raise InputError("A data set's ids are fixed. Give id_column when you import it.")
     specification = asked.full_specification()
+    building_tags = tuple(specification.building_columns())
+    road_tags = tuple(specification.road_columns())
 
     def resolved(name: str, features: Any) -> Features:
         if isinstance(features, str):
@@ -40,7 +42,8 @@ def job_inputs(
             layer=features.layer if is_link else None,
             crs=asked.crs,
             id_column=asked.id_column if name == "buildings" else None,
-            tags=(*specification.building_columns(), *specification.road_columns()),
+            tags=building_tags if name == "buildings" else road_tags,
+            road_tags=road_tags,
         )
 
     found = {name: resolved(name, features) for name, features in asked.features().items()}

@@ -69,13 +69,14 @@ class Client:
         crs: str | None = None,
         id_column: str | None = None,
         tags: Sequence[str] = (),
+        road_tags: Sequence[str] = (),
         roads: DatasetLike | None = None,
         roads_layer: str | None = None,
         progress: Callable[[Job], None] | None = None,
     ) -> Dataset:
         """Upload a file, and wait until it is stored. A name that is in use gets a new edition."""
         headers = _idempotent(None)
-        with packed(Path(path)) as (filename, file):
+        with packed(Path(path), compress=not self._transport.is_local) as (filename, file):
             parameters = _given(
                 filename=filename,
                 name=name,
@@ -84,6 +85,7 @@ class Client:
                 crs=crs,
                 id_column=id_column,
                 tags=list(tags),
+                road_tags=list(road_tags),
                 roads=roads and _id_of(roads),
                 roads_layer=roads_layer,
             )

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from scalewright.errors import InputError
 
@@ -13,16 +13,15 @@ _SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 
 
 @contextmanager
-def packed(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
+def packed(path: Path, *, compress: bool) -> Iterator[tuple[str, IO[bytes]]]:
     """The name to upload under, and the content."""
     file: IO[bytes]
     with ExitStack() as stack:
         try:
             if members := _members_of(path):
                 name, file = f"{path.name}.zip", stack.enter_context(TemporaryFile())
-                with ZipFile(
-                    file, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
-                ) as z:
+                method = ZIP_DEFLATED if compress else ZIP_STORED
+                with ZipFile(file, "w", method, compresslevel=1, strict_timestamps=False) as z:
                     for member in members:
                         z.write(member, member.relative_to(path.parent))
             else:

@@ -33,13 +33,14 @@ class Transport:
             address = httpx.URL(url)
         except httpx.InvalidURL as error:
             raise errors.SetUpError(f"{url} is not an address: {error}.") from None
+        self.is_local = address.host in _LOOPBACK
         self.http = httpx.Client(
             base_url=address,
             headers={"Authorization": f"Bearer {key}", "User-Agent": f"scalewright/{__version__}"},
             timeout=_TIMEOUT,
             # Loading certificates takes longer than a small request, and plain HTTP needs none.
             verify=address.scheme == "https",
-            trust_env=address.host not in _LOOPBACK,
+            trust_env=not self.is_local,
         )
         self._url, self._patience, self._has_answered = url, patience, False
 

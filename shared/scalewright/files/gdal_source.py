@@ -13,7 +13,7 @@ from scalewright.errors import InputError
 from scalewright.files.crs_text import parse_crs
 from scalewright.files.formats import GEOJSON, SHAPEFILE, format_by_name, gdal_name
 from scalewright.files.gdal_library import option, take_failure
-from scalewright.files.geojson_text import count_features
+from scalewright.files.geojson_text import count_features, mentions_id
 from scalewright.files.isolation import isolated
 from scalewright.files.source import Source
 from scalewright.files.timestamps import TimeColumn
@@ -32,9 +32,10 @@ def open_with_gdal(path: Path, layer: str, batch_size: int) -> Iterator[Source]:
         "datetime_as_string": True,
     }
     is_geojson = format_by_name(path) is GEOJSON
-    # Opening GeoJSON means parsing all of it, and the survey below counts it anyway.
+    # GDAL would parse all of a GeoJSON file to describe it.
     info = {} if is_geojson else pyogrio.read_info(gdal_name(path), layer=layer)
-    count = info["features"] if info.get("features", -1) >= 0 else None
+    count = count_features(path) if is_geojson else info["features"]
+    count = count if count >= 0 else None
     if format_by_name(path) is SHAPEFILE and info["encoding"] != "UTF-8":
         options["encoding"] = info["encoding"]
 
@@ -46,12 +47,11 @@ def open_with_gdal(path: Path, layer: str, batch_size: int) -> Iterator[Source]:
             if kind == "OFTDateTime"
         }
         fid_name = info.get("fid_column", "")
-        if times or is_geojson:
-            count, has_own_fids = _survey(path, times, options)
-            if is_geojson:
-                _refuse_skipped_features(path, count)
-                # Its whole-number ids arrive as feature ids without a column name.
-                fid_name = "id" if has_own_fids else ""
+        # GeoJSON's whole-number ids arrive as feature ids without a column name.
+        may_have_ids = is_geojson and "id" not in fields and mentions_id(path)
+        if (times or may_have_ids) and _survey(path, times, options) and may_have_ids:
+            fid_name = "id"
+        checked = _refusing_skipped_features(tables, path, count or 0) if is_geojson else tables
         keeps_fid = bool(fid_name) and fid_name not in fields
 
         def typed(table: pa.Table) -> pa.Table:
@@ -64,7 +64,7 @@ def open_with_gdal(path: Path, layer: str, batch_size: int) -> Iterator[Source]:
             return table if keeps_fid else table.remove_column(0)
 
         crs = parse_crs(meta["crs"], f"The CRS of {path}") if meta["crs"] else None
-        yield Source(map(typed, tables), crs, count, keeps_fid)
+        yield Source(map(typed, checked), crs, count, keeps_fid)
 
 
 @contextmanager
@@ -96,8 +96,13 @@ def _to_the_end(reader: pa.RecordBatchReader, count: int | None) -> Iterator[pa.
         raise ValueError(f"it breaks off after {rows:,} of {count:,} rows ({failure})")
 
 
-def _refuse_skipped_features(path: Path, rows: int) -> None:
-    features = count_features(path)
+def _refusing_skipped_features(
+    tables: Iterator[pa.Table], path: Path, features: int
+) -> Iterator[pa.Table]:
+    rows = 0
+    for table in tables:
+        rows += len(table)
+        yield table
     if features > rows:
         raise InputError(
             f'{features - rows:,} of the {features:,} features in {path} lack "type": "Feature", '
@@ -105,8 +110,8 @@ def _refuse_skipped_features(path: Path, rows: int) -> None:
         )
 
 
-def _survey(path: Path, times: dict[str, TimeColumn], options: dict[str, Any]) -> tuple[int, bool]:
-    """Show the time columns their values. Count the rows, and tell if the ids do more than that."""
+def _survey(path: Path, times: dict[str, TimeColumn], options: dict[str, Any]) -> bool:
+    """Show the time columns their values. Tell whether the ids do more than count the rows."""
     count, has_own_fids = 0, False
     with arrow_tables(path, columns=list(times), read_geometry=False, **options) as (_, tables):
         for table in tables:
@@ -115,4 +120,4 @@ def _survey(path: Path, times: dict[str, TimeColumn], options: dict[str, Any]) -
             count += len(table)
             for name, column in times.items():
                 column.see(values[name])
-    return count, has_own_fids
+    return has_own_fids

@@ -27,6 +27,15 @@ def links_to_its_crs(path: Path) -> bool:
     return False
 
 
+def mentions_id(path: Path) -> bool:
+    tail = b""
+    for chunk in _chunks(path):
+        if b'"id"' in tail + chunk.lower():
+            return True
+        tail = chunk[-3:].lower()
+    return False
+
+
 def count_features(path: Path) -> int:
     """The objects in the top-level array `features`, whatever they say that they are."""
     count = depth = quotes = 0

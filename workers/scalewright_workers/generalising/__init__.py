@@ -1,5 +1,7 @@
 """Generalising a data set of any size, with the result that one call of the library would give."""
 
+from dataclasses import replace
+
 from scalewright_workers.generalising import drawing, finishing, network, planning, starting
 from scalewright_workers.importing import LOADING
 from scalewright_workers.stages import Stage
@@ -7,7 +9,7 @@ from scalewright_workers.stages import Stage
 _MOST_SECONDS = 600
 
 STAGES = [
-    *LOADING,
+    *(replace(stage, message="Starting") for stage in LOADING),
     Stage(starting.STAGE, "Starting", starting.start),
     Stage("lines", "Selecting the roads", network.draw_lines, network.runs_of_rows, weight=2),
     Stage("tiles", "Selecting the roads", network.lay_tiles, network.if_unfinished),

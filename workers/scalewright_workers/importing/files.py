@@ -29,14 +29,13 @@ def _load_file(work: Work, inputs: ImportInputs, number: int) -> list[Loaded]:
     """The layer asked for, after the roads that come with it, if any do."""
     own_id, companion_id = layer_ids(work.job, number)
     with _on_disk(work, inputs, number) as path:
-        opened = partial(
-            open_layer, path, crs=inputs.crs, tags=inputs.tags, max_vertices=MOST_VERTICES
-        )
-        with opened(inputs.role, layer=inputs.layer, id_column=inputs.id_column) as stream:
+        opened = partial(open_layer, path, crs=inputs.crs, max_vertices=MOST_VERTICES)
+        asked: dict[str, Any] = {"layer": inputs.layer, "id_column": inputs.id_column}
+        with opened(inputs.role, tags=inputs.tags, **asked) as stream:
             main = load(work, stream, own_id, number, id_column=inputs.id_column)
         if inputs.roads or not (inputs.roads_layer or (is_osm(path) and main.role == "buildings")):
             return [main]
-        with opened("roads", layer=inputs.roads_layer) as stream:
+        with opened("roads", layer=inputs.roads_layer, tags=inputs.road_tags) as stream:
             return [load(work, stream, companion_id, number, is_companion=True), main]
 
 

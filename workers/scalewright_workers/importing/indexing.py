@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pyproj import CRS
+
 from scalewright_db import datasets, features, own_tables
 from scalewright_db.tasks import Payload
 from scalewright_workers.importing.loading import Loaded
@@ -30,9 +32,15 @@ def index(work: Work) -> list[dict[str, Any]]:
         table = datasets.table_of(layer.id)
         if work.task.payload["rest"]:
             reader = features.Reader(connection, table, layer.contents.arrow_schema())
-            for column in ("row", "cell"):
+            for column in ("row", "cell", "id"):
                 own_tables.index(connection, table, column)
-            made = settle_ids(reader, layer.crs, layer.id_column, has_made_any=layer.has_made_ids)
+            made = settle_ids(
+                reader,
+                CRS(layer.crs),
+                layer.id_column,
+                made=layer.made_ids,
+                rows=layer.contents.count,
+            )
             found.append({"made": made, "digest": features.sum_up_cells(connection, layer.id)})
         if work.task.payload["geometry"]:
             own_tables.index(connection, table, "geom")

@@ -36,7 +36,7 @@ class Loaded(BaseModel, frozen=True):
     contents: Contents
     id_column: str | None
     id_field: Field
-    has_made_ids: bool
+    made_ids: int
 
 
 def load(
@@ -54,10 +54,12 @@ def load(
     namer = Namer(nothing, id_column)
     contents = Contents(fields=tuple(map(Field.of, stream.schema)))
     own_tables.create(connection, table)
-    # PostGIS takes in one batch while the next is prepared.
-    with ThreadPoolExecutor(1) as copier:
+    # While one batch is prepared, the next is read and the last is copied.
+    with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(1) as copier:
         copying: Future[None] = copier.submit(lambda: None)
-        for batch in stream:
+        reading = reader.submit(next, stream.batches, None)
+        while (batch := reading.result()) is not None:
+            reading = reader.submit(next, stream.batches, None)
             if not contents.count and stream.role == "buildings":
                 _check_crs_suits(batch, crs)
             columns, more = _columns(batch, contents, namer, crs)
@@ -75,7 +77,7 @@ def load(
         contents=contents,
         id_column=id_column,
         id_field=namer.given_field,
-        has_made_ids=namer.has_made_any,
+        made_ids=namer.made,
     )
 
 

@@ -5,7 +5,6 @@ and made again a cell at a time, which keeps twins together.
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -30,12 +29,11 @@ from scalewright.identity import (
     outline_hashes,
     told_apart,
 )
-from scalewright_db import bulk, own_tables, properties
+from scalewright_db import bulk, properties
 from scalewright_db.contents import Field
 from scalewright_db.features import Features, Reader
 
 LONGEST_ID = 1_000  # bytes; PostgreSQL cannot index much more
-_MADE = "^(.*#)?s[0-9a-f]{16}(-[0-9]+)?$"
 _MADE_ENDING = len("#s") + 16
 _BATCH = 50_000
 
@@ -45,7 +43,7 @@ class Namer:
 
     def __init__(self, nothing: gpd.GeoDataFrame, id_column: str | None) -> None:
         """`nothing` has the layer's columns and CRS."""
-        self._crs, self.has_made_any = nothing.crs, False
+        self._crs, self.made = nothing.crs, 0
         self._id_column = id_column
         given = given_ids(nothing, id_column)
         self._id_columns = [] if given.name is None else [given.name]
@@ -57,33 +55,34 @@ class Namer:
         given = given_ids(frame_of(batch.attributes.select(self._id_columns)), self._id_column)
         needs_one, ids = lacks_own(given), as_text(given)
         if needs_one.any():
-            self.has_made_any = True
+            self.made += int(needs_one.sum())
             outlines = gpd.GeoDataFrame(geometry=parsed(batch.wkb.filter(needs_one)), crs=self._crs)
             ids = ids.mask(needs_one, made_ids(given[needs_one], _hashes(outlines)))
         return _checked(ids)
 
 
-def settle_ids(reader: Reader, crs: str, id_column: str | None, *, has_made_any: bool) -> int:
-    """Make the table's ids unique and index them. Return how many were made."""
-    connection, table = reader.connection, reader.table
-    if not has_made_any:
-        with suppress(sa.exc.IntegrityError), connection.begin_nested():
-            own_tables.index(connection, table, "id", unique=True)
-            return 0
-    other = table.alias()
+def settle_ids(reader: Reader, crs: CRS, id_column: str | None, *, made: int, rows: int) -> int:
+    """Make the table's ids unique. Of its rows so many have made ids; return how many do now."""
+    table, other = reader.table, reader.table.alias()
     repeated = sa.select(other.c.id).group_by(other.c.id).having(sa.func.count() > 1)
     shared = sa.select(sa.func.left(other.c.id, -_MADE_ENDING))
     shared = shared.where(other.c.id.like("%#s" + "_" * 16))
-    # First those whose given id another has too, and then the twins among all the made ones.
-    for clashing, are_twins in ((sa.union_all(repeated, shared), False), (repeated, True)):
+
+    def outlined(clashing: Any) -> Iterator[tuple[Features, gpd.GeoDataFrame, pd.Series]]:
         for found in _by_cells(reader, table.c.id.in_(clashing)):
-            frame = found.frame(CRS(crs))
-            given, hashes = given_ids(frame, id_column), _hashes(frame)
-            ids = told_apart(frame, given, hashes) if are_twins else made_ids(given, hashes)
-            _rename(reader, found, _checked(ids))
-    own_tables.index(connection, table, "id", unique=True)
-    made = sa.select(sa.func.count()).where(table.c.id.regexp_match(_MADE))
-    return connection.execute(made).scalar_one()
+            frame = found.frame(crs)
+            yield found, frame, given_ids(frame, id_column)
+
+    # First those whose given id another has too, and then the twins among all that are made.
+    if made < rows:
+        for found, frame, given in outlined(sa.union_all(repeated, shared) if made else repeated):
+            ids = _checked(made_ids(given, _hashes(frame)))
+            made += pc.not_equal(ids, found.ids).true_count
+            _rename(reader, found, ids)
+    if made:
+        for found, frame, given in outlined(repeated):
+            _rename(reader, found, _checked(told_apart(frame, given, _hashes(frame))))
+    return made
 
 
 def _by_cells(reader: Reader, condition: Any) -> Iterator[Features]:
