@@ -2,20 +2,19 @@
 
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
 from pydantic import BaseModel
 from sqlalchemy.dialects.postgresql import insert
 
+from scalewright.api import Role
 from scalewright.errors import NotFoundError, StateError
 from scalewright_db import own_tables
 from scalewright_db.connection import Lock, hold
 from scalewright_db.contents import Contents, Field
 from scalewright_db.tables import cells, datasets, features, job_datasets
-
-Role = Literal["buildings", "roads", "barrier"]
 
 
 class Dataset(BaseModel, frozen=True):

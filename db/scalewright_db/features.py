@@ -13,9 +13,8 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 from pyproj import CRS
 
-from scalewright.files import frame_of
+from scalewright.files.attributes import geo_frame
 from scalewright.files.attributes import table_of as arrow_table
-from scalewright.files.attributes import unused_name
 from scalewright_db import bulk, properties
 from scalewright_db.datasets import table_of
 from scalewright_db.tables import cells
@@ -65,14 +64,6 @@ class Features:
 
     def typed_ids(self, kind: pa.DataType) -> pd.Series:
         return self.ids.cast(kind).to_pandas()
-
-
-def geo_frame(
-    attributes: pa.Table, geometries: NDArray[np.object_], crs: CRS | None
-) -> gpd.GeoDataFrame:
-    name = unused_name("geometry", attributes.column_names)
-    frame = frame_of(attributes).assign(**{name: gpd.array.GeometryArray(geometries, crs)})
-    return gpd.GeoDataFrame(frame, geometry=name)
 
 
 @dataclass(frozen=True)

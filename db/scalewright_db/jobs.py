@@ -3,16 +3,16 @@
 from collections.abc import Collection
 from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
+from scalewright.api import Status
 from scalewright.errors import NotFoundError, OverloadError, StateError
 from scalewright_db.tables import jobs
 
-Status = Literal["accepted", "running", "successful", "failed", "dismissed"]
 ACTIVE: tuple[Status, ...] = ("accepted", "running")
 MOST_ACTIVE = 1_000
 

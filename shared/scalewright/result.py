@@ -11,8 +11,6 @@ import pyarrow as pa
 from scalewright.parameters import OPERATORS
 from scalewright.specification import Specification
 
-LAYERS = ("buildings", "lineage", "eliminated", "conflicts")
-
 
 @dataclass(frozen=True)
 class Result:

@@ -3,10 +3,10 @@ import pytest
 import shapely
 
 from scalewright.geometry.flat import Flat, as_polygons, flattened
-from scalewright.geometry.parts import single_parts
 from scalewright.geometry.morphology import closed, opened
 from scalewright.geometry.outlines import polygons_of
 from scalewright.geometry.overlay import LATTICE, overlay
+from scalewright.geometry.parts import single_parts
 from tests.support import box
 
 NOTHING = np.empty((0, 2), complex)

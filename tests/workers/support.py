@@ -13,9 +13,9 @@ import shapely
 import sqlalchemy as sa
 
 import scalewright
+from scalewright.api import RESULT_TABLES
 from scalewright.files import read_buildings, read_result, read_roads, result_paths, write_result
 from scalewright.parameters import OPERATORS
-from scalewright.result import LAYERS
 from scalewright.specification import Specification
 from scalewright_db import datasets, jobs, keys, storage
 from scalewright_db.connection import engine
@@ -165,7 +165,7 @@ def comparable(table):
 
 
 def assert_identical(result, expected):
-    for name in LAYERS:
+    for name in RESULT_TABLES:
         pd.testing.assert_frame_equal(
             comparable(getattr(result, name)), comparable(getattr(expected, name)), check_exact=True
         )

@@ -48,7 +48,7 @@ def test_awkward_scenes_with_every_kind_of_rule(project, seed, scale):
         built=datetime.date(1970, 1, 1),
         kind='a "name" of\nours',
     )
-    rules = {"flats": "sum", "height": "mean", "use": "list", "floors": "common"}
+    rules = {"flats": "sum", "height": "mean", "use": "list", "floors": "common", "built": "min"}
     specification = Specification.default(
         buildings={
             "protected": {"use": ["church"]},

@@ -6,12 +6,10 @@ from uuid import UUID, uuid5
 
 from pydantic import BaseModel
 
+from scalewright.api import Extension, Role
 from scalewright.parameters import Operator
 from scalewright.specification import Specification
-from scalewright_db.datasets import Role
 from scalewright_db.jobs import Job
-
-Extension = Literal["gpkg", "parquet", "fgb", "geojson"]
 
 
 class _Model(BaseModel, frozen=True, extra="forbid"):

@@ -6,17 +6,16 @@ from uuid import UUID, uuid4
 
 import sqlalchemy as sa
 
+from scalewright.api import Extension, Role
 from scalewright.errors import InputError, NotFoundError, StateError
 from scalewright_db import datasets, jobs, layers, storage, tables, tasks
 from scalewright_db.connection import engine
-from scalewright_db.datasets import Role
 from scalewright_db.jobs import Job
 from scalewright_workers import broker
 from scalewright_workers.ending import end_early
 from scalewright_workers.fetching import check_fetchable
 from scalewright_workers.inputs import (
     ExportInputs,
-    Extension,
     GeneraliseInputs,
     ImportInputs,
     Inputs,

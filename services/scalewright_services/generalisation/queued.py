@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from scalewright.api import Role
 from scalewright.errors import InputError
 from scalewright_db import datasets, storage
-from scalewright_db.datasets import Role
 from scalewright_services.common.database import transaction
 from scalewright_services.common.new_jobs import NewJob
 from scalewright_services.generalisation.declaration import GeneraliseRequest, Reference

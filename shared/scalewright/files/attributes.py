@@ -3,10 +3,12 @@
 import json
 from collections.abc import Iterable, Sequence
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyproj import CRS
 
 _PLAIN_OBJECTS = {"string", "bytes", "boolean", "integer", "floating", "date", "datetime"}
 _PLAIN_TYPES = {
@@ -56,6 +58,13 @@ def frame_of(attributes: pa.Table) -> pd.DataFrame:
     ]
     frame = pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(len(attributes)), copy=False)
     return frame.set_axis(pd.Index(attributes.column_names, dtype="str"), axis=1)
+
+
+def geo_frame(attributes: pa.Table, geometries: np.ndarray, crs: CRS | None) -> gpd.GeoDataFrame:
+    table = frame_of(attributes) if attributes.num_columns else pd.DataFrame()
+    name = unused_name("geometry", table.columns) if "geometry" in table.columns else "geometry"
+    table[name] = gpd.GeoSeries(gpd.array.GeometryArray(geometries, crs))
+    return gpd.GeoDataFrame(table, geometry=name)
 
 
 def table_of(columns: Sequence[pa.ChunkedArray], names: Sequence[str], rows: int) -> pa.Table:

@@ -3,15 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import pyogrio
 
+from scalewright.api import Role
 from scalewright.errors import InputError
 from scalewright.files.formats import GEOJSON, GEOPARQUET, OSM, gdal_name
 from scalewright.files.screening import screened_format
-
-Role = Literal["buildings", "roads", "barrier"]
 
 _GEOMETRY_WORD = {"buildings": "Polygon", "roads": "LineString", "barrier": ""}
 _OPTION = {"buildings": "--layer", "roads": "--roads-layer", "barrier": "FILE:LAYER=WIDTH_MM"}

@@ -16,7 +16,7 @@ from pyproj.exceptions import CRSError
 
 from scalewright.errors import InputError
 from scalewright.files.archives import MAX_UNPACKED_GB, unpacked
-from scalewright.files.attributes import frame_of, unused_name
+from scalewright.files.attributes import geo_frame
 from scalewright.files.crs_text import parse_crs
 from scalewright.files.damage import explaining_damage
 from scalewright.files.formats import GEOJSON, GEOPARQUET, OSM, ZIP, format_by_name, input_format
@@ -27,7 +27,6 @@ from scalewright.files.layer_stream import Batch, LayerStream, batches_of
 from scalewright.files.layers import Layer, Role, choose_layer, list_layers, role_of
 from scalewright.files.osm import open_osm
 from scalewright.files.source import Source
-from scalewright.files.table_stream import GEOMETRY
 from scalewright.geometry.parts import Geometries
 from scalewright.specification import Specification
 
@@ -105,13 +104,8 @@ def read_layer(
         parts = [(batch.attributes, batch.geometries, batch.fids) for batch in stream]
     nothing = (stream.schema.empty_table(), np.empty(0, object), None)
     attributes, geometries, fids = zip(*parts or [nothing], strict=True)
-    shapes = np.concatenate(geometries)
-    table = frame_of(pa.concat_tables(attributes)) if stream.schema.names else pd.DataFrame()
-    name = unused_name(GEOMETRY, table.columns) if GEOMETRY in table.columns else GEOMETRY
-    table[name] = gpd.GeoSeries(shapes, crs=stream.crs)
-    if fids[0] is not None:
-        table.index = pd.Index(np.concatenate(fids), name="fid")
-    return gpd.GeoDataFrame(table, geometry=name)
+    table = geo_frame(pa.concat_tables(attributes), np.concatenate(geometries), stream.crs)
+    return table if fids[0] is None else table.set_axis(pd.Index(np.concatenate(fids), name="fid"))
 
 
 read_buildings = partial(read_layer, role="buildings")

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from scalewright.api import RESULT_TABLES
 from scalewright.network import far_apart
-from scalewright.result import LAYERS, added_summaries
+from scalewright.result import added_summaries
 from scalewright_db import changes, networks, parts, results, tasks
 from scalewright_db.contents import Contents
 from scalewright_workers.generalising.salvaging import FAILED
@@ -17,7 +18,7 @@ from scalewright_workers.stages import Work
 def finish(work: Work) -> dict[str, Any]:
     connection, job_id, order = work.connection, work.job.id, Order.of(work)
     drawn = parts.drawn_for(connection, job_id)
-    layers = {name: Contents.total([part.layers[name] for part in drawn]) for name in LAYERS}
+    layers = {name: Contents.total([part.layers[name] for part in drawn]) for name in RESULT_TABLES}
     summary = reduce(added_summaries, (part.summary for part in drawn))
     if summary["sources"] != order.buildings.contents.count:
         raise RuntimeError(f"{summary['sources']} of {order.buildings.contents.count} sources")

@@ -10,10 +10,11 @@ import shapely
 from pyproj import CRS
 
 from scalewright import grid
+from scalewright.api import RESULT_TABLES
 from scalewright.files import frame_of, stream_of
 from scalewright.geometry.vectors import Floats, Indices
 from scalewright.ground import nominal_metres
-from scalewright.result import LAYERS, Result, added_summaries
+from scalewright.result import Result, added_summaries
 from scalewright_db import parts, properties
 from scalewright_db.contents import Contents, Field, extent_of
 from scalewright_db.parts import Part
@@ -35,7 +36,7 @@ def store(
     """Return what the part's layers hold, its summary, and its extent."""
     blocks = _blocks(result, block_of_source)
     layers, old, bounds = {}, {}, []
-    for name in LAYERS:
+    for name in RESULT_TABLES:
         table, shares = getattr(result, name), []
         if kept:
             texts = parts.copy_rows(work.connection, kept.part.id, part_id, name, kept.blocks)

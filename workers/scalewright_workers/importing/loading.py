@@ -9,7 +9,9 @@ from pydantic import BaseModel
 from pyproj import CRS
 
 from scalewright import grid
+from scalewright.api import Role
 from scalewright.files import Batch, LayerStream
+from scalewright.files.attributes import geo_frame
 from scalewright.files.geometries import Shapes, decode, parsed
 from scalewright.footprints import read_footprints
 from scalewright.geometry.parts import single_parts
@@ -17,8 +19,6 @@ from scalewright.ground import require_crs
 from scalewright.threads import thread_pool
 from scalewright_db import bulk, datasets, features, own_tables, properties
 from scalewright_db.contents import Contents, Field, extent_of
-from scalewright_db.datasets import Role
-from scalewright_db.features import geo_frame
 from scalewright_workers.importing.naming import Namer
 from scalewright_workers.stages import Work
 
