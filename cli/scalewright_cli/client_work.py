@@ -38,13 +38,7 @@ def import_file(
         if not roads or not Path(roads).exists():
             found = roads and _roads_named(client, roads)
             return client.import_file(
-                file,
-                name=name,
-                roads=found,
-                roads_layer=roads_layer,
-                tags=road_tags,
-                **common,
-                **options,
+                file, name=name, roads=found, roads_layer=roads_layer, **common, **options
             )
         # Named after the buildings, since the two files, or many towns' roads, may share a name.
         roads_name = f"{name or file.name.partition('.')[0]}-roads"

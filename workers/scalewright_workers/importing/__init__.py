@@ -1,5 +1,6 @@
 """Importing files as data sets: loading, then indexing, and last making them known."""
 
+from scalewright_db import datasets
 from scalewright_workers.importing import files, indexing
 from scalewright_workers.importing.recording import record
 from scalewright_workers.stages import START, Stage, Work
@@ -13,6 +14,8 @@ LOADING = [
 
 def _finish(work: Work) -> dict[str, object]:
     [dataset] = record(work)
+    # From here on it is the data set that keeps its roads.
+    datasets.release(work.connection, work.job.id)
     return {"dataset": dataset.id, "roads": dataset.roads_id}
 
 
