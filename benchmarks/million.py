@@ -1,7 +1,6 @@
 """A million buildings: the four towns, tiled. Speed, memory and the gain from a second worker."""
 
 import json
-import resource
 import sys
 import time
 from collections.abc import Iterator
@@ -69,8 +68,13 @@ def _measure(folder: Path, workers: int) -> dict[str, float]:
         "buildings": len(buildings),
         "compute, s": round(compute, 1),
         "with files, s": round(time.perf_counter() - began, 1),
-        "peak memory, GB": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024e-9, 2),
+        "peak memory, GB": round(_peak_kilobytes() * 1024e-9, 2),
     }
+
+
+def _peak_kilobytes() -> int:
+    """Not from getrusage, whose figure a process inherits from its parent."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import psycopg
 
 from benchmarks import reference
 from benchmarks.million import tiled
@@ -75,7 +76,7 @@ class _Bench:
         peaks, done = [0], threading.Event()
 
         def watch() -> None:
-            while not done.wait(0.05):
+            while not done.wait(0.1):
                 peaks.extend(it.memory_info().rss for it in workers if psutil.pid_exists(it.pid))
 
         threading.Thread(target=watch).start()
@@ -104,6 +105,10 @@ def _one_size(bench: _Bench, servers: Servers, buildings, roads) -> Iterator[dic
         peer, target = None, ("-f", "PostgreSQL", f"PG:{servers.postgres.url}", file)
         if ogr2ogr := shutil.which("ogr2ogr"):
             peer, _ = bench.timed(ogr2ogr, *target, "-nln", "t", "-overwrite", "-nlt", "GEOMETRY")
+        with psycopg.connect(servers.postgres.url, autocommit=True) as connection:
+            # Or the peer's table would be vacuumed and written out in our time.
+            connection.execute("DROP TABLE IF EXISTS t")
+            connection.execute("CHECKPOINT")
         yield row(f"import {file.suffix}", bench.run("import", file), "ogr2ogr", peer)
 
     options = ("--scale", SCALE, "--workers", 2, "--roads", "roads.gpkg")

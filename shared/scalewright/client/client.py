@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 JobLike = Job | UUID | str
 DatasetLike = Dataset | UUID | str  # a name means its latest edition
 
-_BLOCK_BYTES = 2**20
 _PAGE = 1_000
 
 
@@ -75,29 +74,26 @@ class Client:
         progress: Callable[[Job], None] | None = None,
     ) -> Dataset:
         """Upload a file, and wait until it is stored. A name that is in use gets a new edition."""
-        headers = _idempotent(None)
-        with packed(Path(path), compress=not self._transport.is_local) as (filename, file):
-            parameters = _given(
-                filename=filename,
-                name=name,
-                role=role,
-                layer=layer,
-                crs=crs,
-                id_column=id_column,
-                tags=list(tags),
-                road_tags=list(road_tags),
-                roads=roads and _id_of(roads),
-                roads_layer=roads_layer,
-            )
-            headers["Content-Length"] = str(file.seek(0, 2))
+        file = packed(Path(path), compress=not self._transport.is_local)
+        headers = _idempotent(None) | ({"Content-Length": str(file.size)} if file.size else {})
+        parameters = _given(
+            filename=file.name,
+            name=name,
+            role=role,
+            layer=layer,
+            crs=crs,
+            id_column=id_column,
+            tags=list(tags),
+            road_tags=list(road_tags),
+            roads=roads and _id_of(roads),
+            roads_layer=roads_layer,
+        )
 
-            def upload() -> bytes:
-                file.seek(0)
-                blocks = iter(partial(file.read, _BLOCK_BYTES), b"")
-                post = partial(self._transport.http.post, params=parameters, headers=headers)
-                return self._transport.checked(post("/datasets", content=blocks)).content
+        def upload() -> bytes:
+            post = partial(self._transport.http.post, params=parameters, headers=headers)
+            return self._transport.checked(post("/datasets", content=file.blocks())).content
 
-            job = Job.model_validate_json(self._transport.retrying(upload))
+        job = Job.model_validate_json(self._transport.retrying(upload))
         return self.dataset((self.wait(job, progress=progress).outputs or {})["dataset"])
 
     def dataset(self, dataset: DatasetLike) -> Dataset:

@@ -1,35 +1,71 @@
 """A data set on disk as the single file that an upload must be."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from scalewright.errors import InputError
 
+_BLOCK_BYTES = 2**20
 _SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 
 
-@contextmanager
-def packed(path: Path, *, compress: bool) -> Iterator[tuple[str, IO[bytes]]]:
-    """The name to upload under, and the content."""
-    file: IO[bytes]
-    with ExitStack() as stack:
-        try:
-            if members := _members_of(path):
-                name, file = f"{path.name}.zip", stack.enter_context(TemporaryFile())
-                method = ZIP_DEFLATED if compress else ZIP_STORED
-                with ZipFile(file, "w", method, compresslevel=1, strict_timestamps=False) as z:
-                    for member in members:
-                        z.write(member, member.relative_to(path.parent))
-            else:
-                _refuse_unsaved_changes(path)
-                name, file = path.name, stack.enter_context(path.open("rb"))
-        except OSError as error:
-            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-        yield name, file
+@dataclass(frozen=True)
+class Packed:
+    name: str
+    size: int | None
+    blocks: Callable[[], Iterator[bytes]]  # from the start each time
+
+
+def packed(path: Path, *, compress: bool) -> Packed:
+    try:
+        members = _members_of(path)
+        for file in members or [path]:
+            file.open("rb").close()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if members:
+        return Packed(f"{path.name}.zip", None, partial(_zipped, members, path.parent, compress))
+    _refuse_unsaved_changes(path)
+    return Packed(path.name, path.stat().st_size, partial(_blocks_of, path))
+
+
+def _blocks_of(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from iter(partial(file.read, _BLOCK_BYTES), b"")
+
+
+class _Pending(list[bytes]):
+    """What an archive has written, and the upload has not yet taken."""
+
+    def write(self, data: bytes) -> int:
+        self.append(bytes(data))
+        return len(data)
+
+    def flush(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+def _zipped(members: list[Path], folder: Path, compress: bool) -> Iterator[bytes]:
+    """Made while it is sent, since a temporary file would take as long again."""
+    pending = _Pending()
+    with ZipFile(
+        pending, "w", ZIP_DEFLATED if compress else ZIP_STORED, compresslevel=1
+    ) as archive:
+        for member in members:
+            with archive.open(
+                member.relative_to(folder).as_posix(), "w", force_zip64=True
+            ) as entry:
+                for block in _blocks_of(member):
+                    entry.write(block)
+                    yield from filter(None, pending)
+                    pending.clear()
+    yield from filter(None, pending)
 
 
 def _members_of(path: Path) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import sqlalchemy as sa
 from pyproj import CRS
 
 from scalewright_db import datasets, features, own_tables
@@ -28,6 +29,9 @@ def split(work: Work) -> list[Payload]:
 def index(work: Work) -> list[dict[str, Any]]:
     """Unless it indexes only geometry, return each layer's digest and how many ids were made."""
     connection, found = work.connection, []
+    # The spatial index takes longest and can use one core, so the rest must not take that core.
+    for setting in ("max_parallel_maintenance_workers", "max_parallel_workers_per_gather"):
+        connection.execute(sa.text(f"SET LOCAL {setting} = 0"))
     for layer in loaded_layers(work):
         table = datasets.table_of(layer.id)
         if work.task.payload["rest"]:
