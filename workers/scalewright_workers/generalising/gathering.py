@@ -24,8 +24,9 @@ from scalewright_workers.generalising.salvaging import FAILED, salvaged
 from scalewright_workers.generalising.starting import Order, reader_of
 from scalewright_workers.stages import Work
 
-# After so many rounds each looks twice as far, or a roadless city would take hundreds.
-_PLAIN_ROUNDS = 3
+# After so many rounds each looks twice as far, or a roadless city would take hundreds. But not
+# ever further, or a long ribbon of houses would bring in every town beside it.
+_PLAIN_ROUNDS, _MOST_STEPS = 3, 16
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,8 @@ def gather(work: Work, order: Order, first: int, end: int) -> Gathered:
             break
         is_surrounded |= is_open
         rounds += 1
-        boxes = parcels.surroundings(brief, 2 ** max(rounds - _PLAIN_ROUNDS, 0))[is_open]
+        steps = min(2 ** max(rounds - _PLAIN_ROUNDS, 0), _MOST_STEPS)
+        boxes = parcels.surroundings(brief, steps)[is_open]
         ground.append(grid.covering(boxes, 0, brief.crs))
         more = reader.beyond_cells(first, end, ground[-1], but=features.rows[own:])
         if not len(more):

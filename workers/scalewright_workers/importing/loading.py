@@ -66,7 +66,8 @@ def load(
             contents = Contents.total([contents, more])
             copying.result()
             copying = copier.submit(bulk.copy_into, connection, table, columns, freeze=True)
-            work.report(contents.count / (stream.count or np.inf))
+            # A file may hold more rows than it declares.
+            work.report(min(contents.count / (stream.count or np.inf), 1))
         copying.result()
     return Loaded(
         id=dataset_id,
