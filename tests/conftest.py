@@ -9,15 +9,10 @@ import pytest
 @pytest.fixture(scope="session")
 def servers():
     """Migrated PostGIS, Redis and storage, which os.environ names from here on."""
-    from scalewright_db.settings import settings
-    from tests.stack import Servers
+    from tests.stack import Servers, named_in_environment
 
-    with Servers() as servers, pytest.MonkeyPatch.context() as patch:
-        for name, value in servers.environment.items():
-            patch.setenv(name, value)
-        settings.cache_clear()
+    with Servers() as servers, named_in_environment(servers):
         yield servers
-    settings.cache_clear()
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ import uuid
 import weakref
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import psutil
@@ -21,6 +22,7 @@ from scalewright_cli.stack.listening import free_port
 from scalewright_cli.stack.postgres import Postgres
 from scalewright_cli.stack.process import Process
 from scalewright_cli.stack.redis import Redis
+from scalewright_db.settings import settings
 
 COMMAND = [sys.executable, "-m", "scalewright_cli"]
 SERVER_VARIABLES = ("SCALEWRIGHT_DATABASE_URL", "SCALEWRIGHT_REDIS_URL", "SCALEWRIGHT_STORAGE_URL")
@@ -29,6 +31,14 @@ SERVER_VARIABLES = ("SCALEWRIGHT_DATABASE_URL", "SCALEWRIGHT_REDIS_URL", "SCALEW
 def without_servers():
     """This process's environment, less the variables that the `servers` fixture exports."""
     return {name: value for name, value in os.environ.items() if name not in SERVER_VARIABLES}
+
+
+@contextmanager
+def named_in_environment(servers):
+    with patch.dict(os.environ, servers.environment):
+        settings.cache_clear()
+        yield
+    settings.cache_clear()
 
 
 def wait_for(condition, seconds=60):

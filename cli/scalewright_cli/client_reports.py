@@ -76,7 +76,4 @@ def _print_json(value: object) -> None:
 
 
 def _print_table(rows: Sequence[Sequence[object]]) -> None:
-    cells = [list(map(plain, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    reports.print_table([list(map(plain, row)) for row in rows])

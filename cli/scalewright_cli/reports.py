@@ -1,7 +1,7 @@
 """Summaries in words, or as JSON."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import typer
@@ -20,6 +20,12 @@ def show(summary: Summary, describe: Callable[[Summary], Iterator[str]], *, as_j
         typer.echo(line)
     for file in summary["files"]:
         typer.echo(f"Wrote {file}")
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def describe_map(summary: Summary) -> Iterator[str]:

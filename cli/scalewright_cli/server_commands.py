@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from scalewright.errors import InputError, SetUpError
+from scalewright_cli.reports import print_table
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -124,9 +125,7 @@ def list_keys(home: HomeFolder = None) -> None:
             access = "read-write" if key.can_write else "read-only"
             revoked = f"{key.revoked_at:%F}" if key.revoked_at else "-"
             rows.append((key.id, key.project, access, f"{key.created_at:%F}", revoked, key.label))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+    print_table(rows)
 
 
 @keys_app.command("revoke")

@@ -44,7 +44,7 @@ def copy_into(
     names = ", ".join(f'"{name}"' for name in columns)
     statement = f"COPY {table.name} ({names}) FROM STDIN (FORMAT binary, FREEZE {freeze})"
     with _driver(connection).cursor() as cursor, cursor.copy(statement) as copy:
-        for data in (_HEADER, memoryview(end_to_end(rows)), _TRAILER):
+        for data in (_HEADER, memoryview(_end_to_end(rows)), _TRAILER):
             copy.write(data)
 
 
@@ -107,7 +107,7 @@ def digests_of(*columns: Column) -> NDArray[np.int64]:
     return pd.util.hash_array(rows.to_numpy(zero_copy_only=False), categorize=False).view(np.int64)
 
 
-def end_to_end(values: pa.Array) -> pa.Buffer:
+def _end_to_end(values: pa.Array) -> pa.Buffer:
     """All the bytes of a column of large text or binary, without a copy."""
     _, offsets, data = values.buffers()
     start, end = np.frombuffer(offsets, np.int64)[[values.offset, values.offset + len(values)]]

@@ -51,11 +51,11 @@ def create(connection: sa.Connection, project_id: int, name: str, **values: Any)
 
 def get(connection: sa.Connection, project_id: int, reference: UUID | str) -> Dataset:
     """The project's data set of that id, or else the latest edition of that name."""
-    matches = datasets.c.name == str(reference).replace("\0", "")
+    matches = is_named = datasets.c.name == str(reference).replace("\0", "")
     with suppress(ValueError):
         matches |= datasets.c.id == UUID(str(reference))
     query = sa.select(datasets).where(datasets.c.project_id == project_id, matches)
-    order = (datasets.c.name == str(reference).replace("\0", ""), datasets.c.edition.desc())
+    order = (is_named, datasets.c.edition.desc())
     row = connection.execute(query.order_by(*order).limit(1)).first()
     if row is None:
         raise NotFoundError(f"There is no data set {str(reference)!r}.")

@@ -15,11 +15,10 @@ from pyproj import CRS
 
 from scalewright.files.attributes import geo_frame
 from scalewright.files.attributes import table_of as arrow_table
+from scalewright.geometry.vectors import Indices
 from scalewright_db import bulk, properties
 from scalewright_db.datasets import table_of
 from scalewright_db.tables import cells
-
-Numbers = NDArray[np.int64]
 
 NOWHERE = -1  # the cell of a feature that has no place
 _BATCH = 50_000
@@ -27,9 +26,9 @@ _BATCH = 50_000
 
 @dataclass(frozen=True)
 class Features:
-    rows: Numbers
-    cells: Numbers
-    digests: Numbers
+    rows: Indices
+    cells: Indices
+    digests: Indices
     ids: pa.Array  # as text
     geometries: NDArray[np.object_]
     attributes: pa.Table
@@ -48,7 +47,7 @@ class Features:
             arrow_table(table.columns, table.column_names, len(self) + len(other)),
         )
 
-    def take(self, which: Numbers) -> Self:
+    def take(self, which: Indices) -> Self:
         columns = [column.take(which) for column in self.attributes.columns]
         return type(self)(
             self.rows[which],
@@ -97,7 +96,7 @@ class Reader:
         return self.where(self.table.c.cell >= first, self.table.c.cell < end)
 
     def beyond_cells(
-        self, first: int, end: int, boxes: NDArray[np.float64], but: Numbers
+        self, first: int, end: int, boxes: NDArray[np.float64], but: Indices
     ) -> Features:
         """Those of other cells that meet any of the boxes, but for some rows."""
         column = self.table.c
@@ -139,7 +138,7 @@ def cuts(connection: sa.Connection, dataset_id: UUID, first: int, end: int, most
 
 def changed_cells(
     connection: sa.Connection, before: UUID, after: UUID
-) -> Iterator[tuple[Numbers, NDArray[np.object_]]]:
+) -> Iterator[tuple[Indices, NDArray[np.object_]]]:
     """In batches, the cells that differ between two data sets, with their extent in either."""
     for this, that in ((before, after), (after, before)):
         other = cells.alias()

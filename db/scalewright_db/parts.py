@@ -9,9 +9,9 @@ import pyarrow as pa
 import shapely
 import sqlalchemy as sa
 
+from scalewright.geometry.vectors import Indices
 from scalewright_db import bulk
 from scalewright_db.contents import Contents
-from scalewright_db.features import Numbers
 from scalewright_db.tables import parts, result_features, result_parts
 
 
@@ -34,7 +34,7 @@ def new_id(connection: sa.Connection) -> int:
     return connection.execute(sa.select(sa.func.nextval(sequence))).scalar_one()
 
 
-def create(connection: sa.Connection, job_id: UUID, part: Part, blocks: Numbers) -> None:
+def create(connection: sa.Connection, job_id: UUID, part: Part, blocks: Indices) -> None:
     stored = {
         "layers": {name: contents.model_dump() for name, contents in part.layers.items()},
         "ground": bulk.as_geometry(part.ground),
@@ -57,7 +57,7 @@ def drawn_for(connection: sa.Connection, job_id: UUID) -> list[Part]:
     return _read(connection, parts.c.id.in_(ids_of(job_id)), parts.c.first_cell < parts.c.end_cell)
 
 
-def get(connection: sa.Connection, part_id: int) -> tuple[Part, Numbers]:
+def get(connection: sa.Connection, part_id: int) -> tuple[Part, Indices]:
     """A part, and the fingerprints of its blocks."""
     [part] = _read(connection, parts.c.id == part_id)
     [[blocks]] = bulk.fetch(connection, sa.select(parts.c.blocks).filter_by(id=part_id))
@@ -73,7 +73,7 @@ def add_rows(
     part_id: int,
     layer: str,
     first_row: int,
-    blocks: Numbers,
+    blocks: Indices,
     **columns: pa.Array,
 ) -> None:
     """The columns are `properties` and, where the layer has them, `id` and `geom`."""
@@ -83,7 +83,7 @@ def add_rows(
 
 
 def copy_rows(
-    connection: sa.Connection, source_id: int, target_id: int, layer: str, blocks: Numbers
+    connection: sa.Connection, source_id: int, target_id: int, layer: str, blocks: Indices
 ) -> tuple[str, ...]:
     """Carry some blocks' rows over as the first of another part. Return their properties."""
     column = result_features.c

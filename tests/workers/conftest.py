@@ -1,7 +1,7 @@
 import pytest
 
-from tests.stack import Servers, Worker
-from tests.workers.support import Project, named_in_environment
+from tests.stack import Servers, Worker, named_in_environment
+from tests.workers.support import Project
 
 # So small that most blocks of a test lie at the edge of some task.
 SMALL_TASKS = {"SCALEWRIGHT_TASK_SIZE": "60"}

@@ -2,13 +2,11 @@
 
 import time
 import uuid
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pytest
 import shapely
 import sqlalchemy as sa
 
@@ -19,20 +17,9 @@ from scalewright.parameters import OPERATORS
 from scalewright.specification import Specification
 from scalewright_db import datasets, jobs, keys, storage
 from scalewright_db.connection import engine
-from scalewright_db.settings import settings
 from scalewright_workers import submitting
 from scalewright_workers.inputs import GeneraliseInputs, ImportInputs, Upload
 from tests.support import helsinki, random_scene
-
-
-@contextmanager
-def named_in_environment(servers):
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in servers.environment.items():
-            patch.setenv(name, value)
-        settings.cache_clear()
-        yield
-    settings.cache_clear()
 
 
 def scalar(sql, **parameters):

@@ -16,7 +16,7 @@ from scalewright_db.tasks import Task
 
 RUN_TASK = "scalewright.run_task"
 QUEUES = ("cpu", "gpu")
-OUTAGES = (OperationalError, redis.RedisError, OSError)
+_OUTAGES = (OperationalError, redis.RedisError, OSError)
 _PRIORITIES = 10
 _MOST_KILOBYTES = 1_500_000
 _PATIENCE_SECONDS = 2
@@ -41,7 +41,7 @@ def send(batch: Sequence[Task]) -> None:
         with engine().begin() as database:
             tasks.mark_sent(database, batch)
     except Exception as error:
-        if not (isinstance(error, OUTAGES) or is_outage(error)):
+        if not is_either_away(error):
             raise
         log.warning("tasks will be sent later", extra={"cause": type(error).__name__})
 
@@ -49,6 +49,11 @@ def send(batch: Sequence[Task]) -> None:
 def queue_length(queue: str) -> int:
     with app().connection_for_read(transport_options={"max_retries": 0}) as connection:
         return connection.default_channel.queue_declare(queue).message_count
+
+
+def is_either_away(error: Exception) -> bool:
+    """Whether it is an outage of the broker or of the database."""
+    return isinstance(error, _OUTAGES) or is_outage(error)
 
 
 def _priority(task: Task) -> int:

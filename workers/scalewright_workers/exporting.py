@@ -17,7 +17,6 @@ from scalewright.files import (
     write_result_tables,
     write_stream,
 )
-from scalewright.files.attributes import storable_names
 from scalewright.specification import Specification
 from scalewright_db import bulk, datasets, jobs, layers, properties, results, storage
 from scalewright_db.layers import Layer
@@ -91,10 +90,7 @@ def _write(
 
 def _stream(work: Work, layer: Layer, advance: Callable[[int], None]) -> TableStream:
     contents, stored = layer.contents, layer.contents.arrow_schema()
-    names = storable_names(stored.names, reserved=[GEOMETRY])
-    schema = pa.schema(zip(names, stored.types, strict=True))
-    if layer.has_geometry:
-        schema = schema.append(pa.field(GEOMETRY, pa.binary()))
+    schema = stored.append(pa.field(GEOMETRY, pa.binary())) if layer.has_geometry else stored
 
     def batches() -> Iterator[pa.Table]:
         rows = layer.rows().subquery()

@@ -3,7 +3,7 @@
 import logging
 
 from scalewright_db import tasks
-from scalewright_db.connection import Lock, engine, is_outage, try_to_hold
+from scalewright_db.connection import Lock, engine, try_to_hold
 from scalewright_workers import broker
 
 log = logging.getLogger(__name__)
@@ -24,5 +24,5 @@ def sweep() -> None:
                     log.info("sending tasks again", extra={"queue": queue, "count": len(lost)})
                     broker.send(lost)
     except Exception as error:
-        is_expected = is_outage(error) or isinstance(error, broker.OUTAGES)
+        is_expected = broker.is_either_away(error)
         log.warning("cannot sweep", extra={"cause": type(error).__name__}, exc_info=not is_expected)

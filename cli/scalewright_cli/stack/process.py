@@ -98,10 +98,6 @@ class Process:
         self.ask_to_stop()
         self.wait_until_stopped()
 
-    def restart(self) -> None:
-        self.stop()
-        self.start()
-
     def kill(self) -> None:
         """End the part and all that it has started, at once."""
         if not self._child:

@@ -62,13 +62,13 @@ def unplaced(layer: Layer) -> StateError:
 
 
 @lru_cache(maxsize=256)
-def storage_crs(wkt: str) -> Offered | None:
-    authority, _, code = name_of(wkt).partition(":")
+def storage_crs(crs_text: str) -> Offered | None:
+    authority, _, code = name_of(crs_text).partition(":")
     if (authority, code) in (("OGC", "CRS84"), ("EPSG", str(WGS84))):
         return Offered(CRS84, View(), True)
     if authority != "EPSG":
         return None
-    crs = CRS(wkt)
+    crs = CRS(crs_text)
     first, second = crs.axis_info[:2]
     # Near a pole both axes point the same way, and only their names tell them apart.
     is_y_first = (first.direction, second.direction) == ("north", "east") or (
