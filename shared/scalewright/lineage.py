@@ -7,6 +7,9 @@ Elimination is no target.
 
 from scalewright.parameters import OPERATORS
 
+# What a source building is labelled with: the paper's four contextual operators, and elimination.
+LABELS = ("enlargement", "aggregation", "typification", "displacement", "elimination")
+
 ENLARGED_BY = 1.2
 DISPLACED_BY_MM = 0.1
 

@@ -16,13 +16,14 @@ import os, signal
 from scalewright_workers import worker
 from scalewright_workers.generalising import drawing
 
-def draw_map(source, ids, footprints, *rest, real=drawing.draw_map):
+def draw_map(survey, *rest, real=drawing.draw_map):
+    ids, footprints = survey.ids, survey.sited
     drawn = set(ids.take(footprints.rows))
     if "crashes" in drawn:
         os.kill(os.getpid(), signal.SIGKILL)
     if "raises" in drawn:
         raise ArithmeticError
-    return real(source, ids, footprints, *rest)
+    return real(survey, *rest)
 
 drawing.draw_map = draw_map
 worker.run(["cpu"], 2)

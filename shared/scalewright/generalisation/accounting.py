@@ -4,7 +4,7 @@ import numpy as np
 
 from scalewright.compiling import kernel, leaf
 from scalewright.generalisation.aggregation import may_merge
-from scalewright.generalisation.workspace import Workspace, source_of
+from scalewright.generalisation.workspace import FIRM, Workspace, source_of
 from scalewright.geometry.boxes import distance_to_box
 from scalewright.geometry.index import query
 from scalewright.geometry.outlines import approach, bounds_of, centroid, nearest_point
@@ -79,9 +79,10 @@ def _is_accepted(work: Workspace, piece: Record, shape: Record, accepted: int) -
 def stand_in_for(work: Workspace, piece: Record) -> tuple[int, bool]:
     """The shape that takes in a piece which was not drawn, or -1; and whether by typification."""
     settings = work.settings
-    may_absorb = settings.aggregation and settings.merge_touching
+    may_absorb = settings.aggregation and settings.merge_touching and piece["aggregation"] >= -FIRM
+    may_typify = settings.typification and piece["typification"] >= -FIRM
     is_unwanted = settings.elimination and piece["elimination"] > 0
-    if is_unwanted or not (may_absorb or settings.typification):
+    if is_unwanted or not (may_absorb or may_typify):
         return -1, False
     number, distance = nearest_shape(work, piece, work.sheet.limits.reach, MERGEABLE, -1)
     if number < 0:
@@ -91,12 +92,12 @@ def stand_in_for(work: Workspace, piece: Record) -> tuple[int, bool]:
     is_symbol = shape["is_box"] and shape["area"] > 1.001 * host["area"]
     size = work.groups[piece["group"]]["area"]
     is_alike = size >= _LIKE_SIZE * host["area"] and (is_symbol or shape["row"] >= 0)
-    if settings.typification and is_alike:
+    if may_typify and is_alike:
         return number, True
     if may_absorb and distance == 0:
         return number, False
     is_wanted = piece["elimination"] < 0 or not settings.elimination
-    return number if is_wanted and settings.typification else -1, True
+    return number if is_wanted and may_typify else -1, True
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 
 from scalewright.compiling import kernel, leaf
 from scalewright.generalisation.staircases import without_staircases
-from scalewright.generalisation.workspace import GROUP, Sources, members_of, source_of
+from scalewright.generalisation.workspace import FIRM, GROUP, Sources, members_of, source_of
 from scalewright.geometry.boxes import box_around
 from scalewright.geometry.index import query
 from scalewright.geometry.outlines import (
@@ -100,10 +100,15 @@ def edges_of(sources: Sources, members: Indices, limits: Limits) -> Outline:
 @leaf
 def merge_distance(sources: Sources, piece: Record, limits: Limits, is_dense: bool) -> float:
     """How near a neighbour must be for this piece to merge with it."""
+    if piece["aggregation"] < -FIRM:
+        return 0.0
     usual = max(sources.settings.merge_distance, limits.gap if is_dense else 0.0)
     leaning = piece["aggregation"] - max(piece["typification"], 0.0)
-    extreme = max(usual, 1.5 * limits.gap) if leaning > 0 else 0.0
-    return max(WELD, usual + (extreme - usual) * min(1.0, abs(leaning)))
+    if leaning <= 0:
+        return max(WELD, usual * (1 + leaning / FIRM))
+    # A firm leaning merges all that are too close, and a stronger one those half as far again.
+    nearest = min(usual, limits.gap) * max(0.0, 1 - leaning / FIRM)
+    return max(WELD, usual, nearest + limits.gap * min(leaning / FIRM, 1 + leaning - FIRM))
 
 
 @leaf

@@ -2,29 +2,15 @@
 
 from collections.abc import Iterable
 from concurrent.futures import Executor
-from dataclasses import replace
 
 import geopandas as gpd
-import pandas as pd
 
-from scalewright.barriers import Barrier, drawn_barriers
-from scalewright.blocks import street_blocks
-from scalewright.footprints import read_footprints
-from scalewright.generalisation.brief import Brief, Source
-from scalewright.generalisation.duplicates import without_duplicates
-from scalewright.generalisation.guidance import (
-    Guidance,
-    Guided,
-    credit_outlines,
-    resolve,
-    with_outlines,
-)
+from scalewright.barriers import Barrier
+from scalewright.generalisation.following import Adviser, followed
+from scalewright.generalisation.guidance import Guidance, credit_outlines
 from scalewright.generalisation.report import buildings_and_lineage, conflicts, eliminated
-from scalewright.generalisation.scheduling import Plan, Progress, draw
-from scalewright.generalisation.siting import Sited, site
-from scalewright.ground import require_crs
-from scalewright.identity import identify
-from scalewright.network import Network, far_apart, network_of
+from scalewright.generalisation.scheduling import Progress, draw
+from scalewright.generalisation.survey import Survey, survey_of
 from scalewright.parameters import GeneraliseParameters
 from scalewright.result import Result
 from scalewright.specification import Specification
@@ -41,6 +27,7 @@ def generalise(
     operators: Iterable[str] | str | None = None,
     id_column: str | None = None,
     guidance: Guidance | None = None,
+    operator_model: Adviser | None = None,
     workers: int = 1,
     progress: Progress | None = None,
 ) -> Result:
@@ -55,6 +42,7 @@ def generalise(
         operators: Those that may be used; by default all six.
         id_column: The column that identifies a building; by default `id`, or the like.
         guidance: Preferences, proposed shapes and pins from a model or a reviewer.
+        operator_model: An `OperatorModel`, whose style is followed wherever there is a choice.
         workers: The number of threads. The result does not depend on it.
         progress: Called now and then with the number of footprints done, and their total.
 
@@ -65,48 +53,34 @@ def generalise(
         [[7, 'enlargement']]
     """
     parameters = GeneraliseParameters.parse(scale=scale, operators=operators, id_column=id_column)
-    specification = specification or Specification.default()
-    crs, scale = require_crs(buildings, "buildings"), parameters.scale
-    brief = Brief.of(crs, scale, specification, parameters.operators)
-    source, geometries = Source.of(buildings, specification), buildings.geometry.to_numpy()
-    drawn = drawn_barriers(roads, barriers, crs=crs, scale=scale, specification=specification)
-
     with thread_pool(workers) as pool:
-        blocks = pool.submit(street_blocks, drawn.lines, crs, pool)
-        network = network_of(drawn, crs, specification.legibility)
-        footprints, unusable = read_footprints(geometries, crs, pool)
-        ids, id_notes = identify(buildings, footprints, id_column)
-        reach_m = brief.limits.reach * scale / 1000
-        guided = resolve(guidance or Guidance(), ids, geometries, crs, reach_m)
-        footprints, dropped = with_outlines(footprints, guided, crs)
-        is_fixed = source.traits.is_protected | guided.is_pinned
-        sited = site(footprints, is_fixed, network, blocks.result(), brief, pool)
-        reasons = unusable | dropped
-        result = draw_map(source, ids, sited, reasons, guided, network, brief, pool, progress)
-    apart = far_apart(footprints.anchors, network.segments, crs)
-    return replace(result, notes=(*drawn.notes, *apart, *id_notes, *guided.notes))
+        survey = survey_of(
+            buildings,
+            parameters,
+            pool,
+            roads=roads,
+            barriers=barriers,
+            specification=specification,
+            guidance=guidance,
+        )
+        return draw_map(survey, pool, operator_model, progress)
 
 
 def draw_map(
-    source: Source,
-    ids: pd.Series,
-    footprints: Sited,
-    reasons: dict[int, str],
-    guided: Guided,
-    network: Network,
-    brief: Brief,
-    pool: Executor,
-    progress: Progress | None = None,
+    survey: Survey, pool: Executor, adviser: Adviser | None = None, progress: Progress | None = None
 ) -> Result:
-    """The map of any whole parcels. `reasons` says why the rows without a footprint have none."""
-    is_fixed = source.traits.is_protected | guided.is_pinned
-    footprints, twins = without_duplicates(footprints, ids, source.traits.importance, is_fixed)
-    by_row = vars(source.traits) | guided.leanings | {"is_pinned": guided.is_pinned}
-    plan = Plan(footprints, by_row, footprints.units(brief), network, brief.limits, brief.settings)
+    source, ids, brief = survey.source, survey.ids, survey.brief
+    plan, notes = survey.plan, survey.notes
+    if adviser:
+        plan = followed(survey, adviser.probabilities(survey, pool), pool)
+        notes += adviser.notes(brief.scale)
     drawing = draw(plan, pool, progress)
-    credit_outlines(drawing, footprints, guided, source.geometries.to_numpy(), brief.scale)
+    geometries = source.geometries.to_numpy()
+    credit_outlines(drawing, plan.footprints, survey.guided, geometries, brief.scale)
 
-    left_out = pool.submit(eliminated, source, ids, plan, drawing, reasons | twins, brief.square_m2)
-    shapes, lineage = buildings_and_lineage(source, ids, footprints, drawing)
+    left_out = pool.submit(eliminated, source, ids, plan, drawing, survey.left_out, brief.square_m2)
+    shapes, lineage = buildings_and_lineage(source, ids, plan.footprints, drawing)
     faults = conflicts(shapes, drawing, plan)
-    return Result(shapes, lineage, left_out.result(), faults, brief.scale, brief.specification)
+    return Result(
+        shapes, lineage, left_out.result(), faults, brief.scale, brief.specification, notes
+    )

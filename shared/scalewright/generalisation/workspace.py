@@ -15,6 +15,8 @@ from scalewright.sheet import BOX_FIELDS, Sheet, edges_at
 
 # How far a model leans against (-1) or towards (1) an operator, for one building.
 LEANINGS = ("aggregation", "typification", "elimination", "enlargement", "displacement")
+# A leaning beyond this, either way, is a firm one.
+FIRM = 0.5
 
 PIECE = np.dtype(
     [

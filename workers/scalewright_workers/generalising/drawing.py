@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from scalewright.generalisation.brief import Source
 from scalewright.generalisation.guidance import Guided
 from scalewright.generalisation.job import draw_map
+from scalewright.generalisation.survey import Survey
 from scalewright.geometry.vectors import Indices
 from scalewright.result import Result
 from scalewright.threads import thread_pool
@@ -78,6 +79,7 @@ def _draw(
     footprints = footprints.select(footprints.rows >= 0)
     reasons = {position[row]: why for row, why in found.reasons.items() if position[row] >= 0}
     reasons |= dict.fromkeys(np.flatnonzero(has_failed), FAILED)
+    guided = Guided.none(len(rows))
+    survey = Survey(source, ids, footprints, reasons, guided, found.network, order.brief)
     with thread_pool(1) as pool:
-        guided = Guided.none(len(rows))
-        return draw_map(source, ids, footprints, reasons, guided, found.network, order.brief, pool)
+        return draw_map(survey, pool)
