@@ -11,7 +11,7 @@ from scalewright import __version__
 from scalewright.cores import usable_cores
 from scalewright.errors import ScalewrightError
 from scalewright.parameters import CheckParameters, GeneraliseParameters
-from scalewright_cli import client_commands, options, server_commands
+from scalewright_cli import client_commands, operator_commands, options, server_commands
 
 app = typer.Typer(
     help="Generalise building footprints into a legible map. To see it work: scalewright demo",
@@ -126,5 +126,6 @@ def demo(as_json: options.Json = False) -> None:
     reports.show(summary, reports.describe_map, as_json=as_json)
 
 
+app.add_typer(operator_commands.app, name="operators")
 app.add_typer(client_commands.app)
 app.add_typer(server_commands.app)

@@ -36,15 +36,8 @@ def _operator_names(operators: object) -> object:
 Scale = Annotated[int, Field(ge=1_000, le=250_000), BeforeValidator(_denominator)]
 
 
-class CheckParameters(BaseModel):
-    """Find and locate the legibility faults in a map."""
-
+class Parameters(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
-
-    scale: Scale = Field(description="The map's scale: 25000, 1:25,000 or 25k.")
-    id_column: str | None = Field(
-        None, description="The column that identifies a building. By default id, or the like."
-    )
 
     @classmethod
     def parse(cls, **values: object) -> Self:
@@ -53,6 +46,15 @@ class CheckParameters(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             raise InputError(in_plain_words(error)) from None
+
+
+class CheckParameters(Parameters):
+    """Find and locate the legibility faults in a map."""
+
+    scale: Scale = Field(description="The map's scale: 25000, 1:25,000 or 25k.")
+    id_column: str | None = Field(
+        None, description="The column that identifies a building. By default id, or the like."
+    )
 
 
 class GeneraliseParameters(CheckParameters):

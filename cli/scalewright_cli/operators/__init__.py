@@ -1,0 +1,1 @@
+"""The work behind each `operators` command: read, call the library, write, and sum up."""

@@ -1,0 +1,42 @@
+"""Operator inference: learning from two maps which operators each building needs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from scalewright.operators.evaluation.evaluating import evaluate
+    from scalewright.operators.label_files import read_labels, write_labels
+    from scalewright.operators.labelling import label
+    from scalewright.operators.labels import Labels
+    from scalewright.operators.model import OperatorModel
+    from scalewright.operators.predicting import predict
+    from scalewright.operators.training import train
+
+__all__ = [
+    "Labels",
+    "OperatorModel",
+    "evaluate",
+    "label",
+    "predict",
+    "read_labels",
+    "train",
+    "write_labels",
+]
+
+# Loaded on first use, so that labelling needs no model's libraries.
+_HOMES = {
+    "Labels": "labels",
+    "OperatorModel": "model",
+    "evaluate": "evaluation.evaluating",
+    "label": "labelling",
+    "predict": "predicting",
+    "read_labels": "label_files",
+    "train": "training",
+    "write_labels": "label_files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
