@@ -1,0 +1,1 @@
+"""The baseline: XGBoost on plain measures of each building."""
