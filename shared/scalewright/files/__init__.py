@@ -9,12 +9,14 @@ from scalewright.files.layers import Role
 from scalewright.files.reading import open_layer, read_buildings, read_layer, read_roads
 from scalewright.files.results import (
     FORMAT_VERSION,
+    is_result,
     read_result,
     result_paths,
     write_result,
     write_result_tables,
 )
 from scalewright.files.table_stream import GEOMETRY, TableStream, stream_of
+from scalewright.files.tables import check_table_fits, check_table_name, write_table
 from scalewright.files.writing import check_crs_fits, write_layer, write_stream
 
 __all__ = [
@@ -26,8 +28,11 @@ __all__ = [
     "TableStream",
     "check_crs_fits",
     "check_destination",
+    "check_table_fits",
+    "check_table_name",
     "frame_of",
     "is_osm",
+    "is_result",
     "open_layer",
     "plain",
     "read_buildings",
@@ -41,4 +46,5 @@ __all__ = [
     "write_result",
     "write_result_tables",
     "write_stream",
+    "write_table",
 ]

@@ -1,8 +1,10 @@
 """Listing the layers of a data set, and choosing among them."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import pyogrio
 
@@ -11,8 +13,21 @@ from scalewright.errors import InputError
 from scalewright.files.formats import GEOJSON, GEOPARQUET, OSM, gdal_name
 from scalewright.files.screening import screened_format
 
-_GEOMETRY_WORD = {"buildings": "Polygon", "roads": "LineString", "barrier": ""}
-_OPTION = {"buildings": "--layer", "roads": "--roads-layer", "barrier": "FILE:LAYER=WIDTH_MM"}
+# A target is the buildings of a generalised map, which may be point symbols.
+Purpose = Role | Literal["target"]
+
+_GEOMETRY_WORDS = {
+    "buildings": "Polygon",
+    "target": "Polygon|Point",
+    "roads": "LineString",
+    "barrier": "",
+}
+_OPTION = {
+    "buildings": "--layer",
+    "target": "--target-layer",
+    "roads": "--roads-layer",
+    "barrier": "FILE:LAYER=WIDTH_MM",
+}
 
 
 @dataclass(frozen=True)
@@ -34,17 +49,23 @@ def list_layers(path: Path, *, needs_names: bool) -> list[Layer]:
     return [Layer(path, name, kind) for name, kind in pyogrio.list_layers(gdal_name(path)) if kind]
 
 
-def choose_layer(layers: list[Layer], wanted: str | None, role: Role | None, source: Path) -> Layer:
+def choose_layer(
+    layers: list[Layer], wanted: str | None, role: Purpose | None, source: Path
+) -> Layer:
     """The layer asked for; else the one named after its role, or the only one that fits it."""
     if not layers:
         raise InputError(f"{source} holds no layer with geometry.")
     if role is None:
         role = "roads" if all(role_of(layer) == "roads" for layer in layers) else "buildings"
     labelled = dict(zip(_labels(layers), layers, strict=True))
-    name = (wanted or role).casefold()
-    shortlists = [[layer for label, layer in labelled.items() if label.casefold() == name]]
+    names = [wanted.casefold()] if wanted else [role, "buildings"] if role == "target" else [role]
+    shortlists = [
+        [layer for label, layer in labelled.items() if label.casefold() == name] for name in names
+    ]
     if not wanted:
-        fitting = [layer for layer in layers if _GEOMETRY_WORD[role] in layer.geometry_type]
+        fitting = [
+            layer for layer in layers if re.search(_GEOMETRY_WORDS[role], layer.geometry_type)
+        ]
         untyped = [layer for layer in layers if layer.geometry_type == "Unknown"]
         shortlists += [fitting + untyped, layers]
     for shortlist in shortlists:

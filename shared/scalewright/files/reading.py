@@ -24,7 +24,7 @@ from scalewright.files.gdal_source import open_with_gdal
 from scalewright.files.geoparquet import open_geoparquet
 from scalewright.files.isolation import isolated
 from scalewright.files.layer_stream import Batch, LayerStream, batches_of
-from scalewright.files.layers import Layer, Role, choose_layer, list_layers, role_of
+from scalewright.files.layers import Layer, Purpose, Role, choose_layer, list_layers, role_of
 from scalewright.files.osm import open_osm
 from scalewright.files.source import Source
 from scalewright.geometry.parts import Geometries
@@ -36,7 +36,7 @@ _SAMPLE_ROWS = 65_536
 @contextmanager
 def open_layer(
     path: str | Path,
-    role: Role | None,
+    role: Purpose | None,
     *,
     layer: str | None = None,
     crs: str | CRS | None = None,
@@ -79,6 +79,7 @@ def open_layer(
             declared = None
         elif declared and declared.is_geographic and format_by_name(chosen.path) is GEOJSON:
             declared = declared if _may_be_degrees(sample()) else None
+        role = "buildings" if role == "target" else role
         yield LayerStream(
             declared or assumed_crs,
             role or role_of(chosen) or _role_by_majority(sample()),
@@ -90,7 +91,7 @@ def open_layer(
 
 def read_layer(
     path: str | Path,
-    role: Role,
+    role: Purpose,
     *,
     layer: str | None = None,
     crs: str | CRS | None = None,

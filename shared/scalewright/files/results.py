@@ -11,12 +11,13 @@ import pyogrio
 from scalewright import __version__
 from scalewright.errors import InputError
 from scalewright.files.attributes import frame_of, plain
+from scalewright.files.companions import companion, has_companion, read_metadata
 from scalewright.files.damage import explaining_damage
 from scalewright.files.destination import staging
 from scalewright.files.formats import (
-    GEOJSON,
     GEOPACKAGE,
     GEOPARQUET,
+    WRITABLE,
     format_by_name,
     gdal_name,
     output_format,
@@ -26,7 +27,7 @@ from scalewright.files.reading import read_layer
 from scalewright.files.screening import screened_format
 from scalewright.files.styles import layer_styles
 from scalewright.files.table_stream import TableStream, stream_of
-from scalewright.files.writing import check_crs_fits, write_table
+from scalewright.files.writing import check_crs_fits, write_in_place
 from scalewright.result import Result
 from scalewright.specification import Specification
 
@@ -87,7 +88,7 @@ def write_result_tables(
     with staging(paths, overwrite=overwrite) as folder:
         staged = folder / path.name
         for name in _COLUMNS:
-            write_table(
+            write_in_place(
                 tables[name],
                 _file_of(name, staged),
                 name,
@@ -99,11 +100,21 @@ def write_result_tables(
     return paths
 
 
+def is_result(path: Path) -> bool:
+    """Whether the file says that it is a result, and has its other tables with it."""
+    if format_by_name(path) not in WRITABLE:
+        return False
+    with explaining_damage(path), isolated():
+        return "scalewright_format" in read_metadata(path) and all(
+            has_companion(path, name) for name in _COLUMNS if name != "buildings"
+        )
+
+
 def read_result(path: str | Path) -> Result:
     """Open what `write_result` stored."""
     path = Path(path)
     with explaining_damage(path), isolated():
-        metadata = _read_metadata(path)
+        metadata = read_metadata(path)
         version = metadata.get("scalewright_format")
         if version is None:
             raise InputError(f"{path} is not a result of `scalewright generalise`.")
@@ -121,24 +132,12 @@ def read_result(path: str | Path) -> Result:
 
 
 def _file_of(table: str, path: Path) -> Path:
-    if table == "buildings" or format_by_name(path) is GEOPACKAGE:
-        return path
-    return path.with_suffix(f".{table}{path.suffix}")
+    return path if table == "buildings" else companion(path, table)
 
 
 def _add_styles(path: Path) -> None:
     columns = {name: pyogrio.read_info(path, name)["geometry_name"] for name in _USUAL_GEOMETRY}
-    write_table(stream_of(layer_styles(columns)), path, "layer_styles")
-
-
-def _read_metadata(path: Path) -> dict[str, str]:
-    file_format = screened_format(path)
-    if file_format is GEOPARQUET:
-        return pd.read_parquet(path.absolute(), columns=[]).attrs
-    metadata = pyogrio.read_info(gdal_name(path), layer=0)["layer_metadata"] or {}
-    if file_format is GEOJSON and "scalewright_format" in metadata.get("DESCRIPTION", ""):
-        return json.loads(metadata["DESCRIPTION"])
-    return metadata
+    write_in_place(stream_of(layer_styles(columns)), path, "layer_styles")
 
 
 def _read_table(name: str, path: Path) -> pd.DataFrame:

@@ -33,7 +33,7 @@ def write_stream(
     path = Path(path)
     check_crs_fits(path, table.crs)
     with staging([path], overwrite=overwrite) as folder:
-        write_table(table, folder / path.name, layer)
+        write_in_place(table, folder / path.name, layer)
 
 
 def check_crs_fits(path: Path, crs: CRS | None) -> None:
@@ -47,13 +47,14 @@ def check_crs_fits(path: Path, crs: CRS | None) -> None:
         )
 
 
-def write_table(
+def write_in_place(
     table: TableStream,
     path: Path,
     layer: str,
     *,
     metadata: Mapping[str, str] | None = None,
     type_if_empty: str = "Unknown",
+    keeps_order: bool = False,
 ) -> None:
     """Write a table in place. In a GeoPackage it joins the layers already there."""
     file_format = output_format(path)
@@ -70,9 +71,10 @@ def write_table(
         # GIS installations with an older GDAL warn about anything newer.
         file_options["VERSION"] = "1.3"
     elif file_format is FLATGEOBUF:
-        # The format cannot mix 2D with 3D, nor index a row without geometry.
+        # The format cannot mix 2D with 3D, nor index a row without geometry. Its index
+        # sorts the rows.
         table = _in_2d(table)
-        can_index = table.has_geometry and not table.has_unlocated
+        can_index = table.has_geometry and not (table.has_unlocated or keeps_order)
         options["SPATIAL_INDEX"] = "YES" if can_index else "NO"
     elif metadata:
         # The only metadata that GeoJSON's driver reads back.
