@@ -22,7 +22,7 @@ from scalewright.operators.kinds import Predictor, Tensors, predictor_of
 from scalewright.operators.parameters import SHIPPED
 
 _CARD = "scalewright.operators"
-_SHIPPED_FILE = Path(__file__).with_name("shipped.safetensors")
+SHIPPED_FILE = Path(__file__).with_name("shipped.safetensors")
 # Coarser than the rounding of any runtime, so that a batch's size or a device rarely shows.
 _DECIMALS = 4
 # Within this ratio of a scale that it has learnt, a model needs no warning.
@@ -114,4 +114,4 @@ def decided(probabilities: Floats, thresholds: Floats) -> NDArray[np.bool_]:
 
 @cache
 def _shipped() -> OperatorModel:
-    return OperatorModel._read(_SHIPPED_FILE)
+    return OperatorModel._read(SHIPPED_FILE)
