@@ -1,7 +1,8 @@
 """Operator inference: learning from two maps which operators each building needs."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from scalewright.extras import needing_models
 
 if TYPE_CHECKING:
     from scalewright.operators.evaluation.evaluating import evaluate
@@ -39,4 +40,4 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(needing_models(f"{__name__}.{_HOMES[name]}"), name)

@@ -28,7 +28,7 @@ class Lesson:
         survey, truth = labels.survey(pool), labels.truth()
         groups = groups_of(survey)
         rows = np.flatnonzero((groups >= 0) & ~np.isnan(truth).all(axis=1))
-        is_held = _held_out(groups[rows], eastings=_eastings(survey)[rows], seed=seed)
+        is_held = held_out(groups[rows], eastings=_eastings(survey)[rows], seed=seed)
         return cls(survey, truth, rows[~is_held], rows[is_held])
 
 
@@ -57,7 +57,7 @@ def _eastings(survey: Survey) -> Floats:
     return np.append(survey.footprints.anchors.real, np.nan)[main_footprints(survey)]
 
 
-def _held_out(groups: Indices, eastings: Floats, seed: int) -> NDArray[np.bool_]:
+def held_out(groups: Indices, eastings: Floats, seed: int) -> NDArray[np.bool_]:
     wanted = min(_VALIDATION_SHARE * len(groups), _MOST_VALIDATION)
     names, sizes = np.unique(groups, return_counts=True)
     order = np.random.default_rng(seed).permutation(np.flatnonzero(sizes <= wanted / 2))

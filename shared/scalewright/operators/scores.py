@@ -1,10 +1,14 @@
 """How well decisions agree with labels, and the thresholds at which they agree best."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from scalewright.geometry.vectors import Floats
 from scalewright.lineage import LABELS
+
+Counts = Any  # a number, or an array of them
 
 
 def matthews(truth: Floats, decisions: NDArray[np.bool_]) -> float | None:
@@ -16,7 +20,7 @@ def matthews(truth: Floats, decisions: NDArray[np.bool_]) -> float | None:
     yes, no = truth == 1, truth == 0
     if not (yes.any() and no.any()):
         return None
-    return float(_correlation(decisions[yes].sum(), decisions[no].sum(), yes.sum(), no.sum()))
+    return float(correlation(decisions[yes].sum(), decisions[no].sum(), yes.sum(), no.sum()))
 
 
 def matthews_by_label(truth: Floats, decisions: NDArray[np.bool_]) -> dict[str, float | None]:
@@ -32,13 +36,14 @@ def best_thresholds(truth: Floats, probabilities: Floats) -> dict[str, float]:
     for k, name in enumerate(LABELS):
         yes, no = (np.sort(probabilities[truth[:, k] == value, k]) for value in (1, 0))
         hits, alarms = (len(it) - np.searchsorted(it, candidates) for it in (yes, no))
-        scores = _correlation(hits, alarms, len(yes), len(no))
+        scores = correlation(hits, alarms, len(yes), len(no))
         noise = 0.5 / np.sqrt(max(1, min(len(yes), len(no))))
         thresholds[name] = round(float(np.median(candidates[scores >= scores.max() - noise])), 2)
     return thresholds
 
 
-def _correlation(hits: np.ndarray, alarms: np.ndarray, yes: int, no: int) -> Floats:
+def correlation(hits: Counts, alarms: Counts, yes: Counts, no: Counts) -> Floats:
+    """The Matthews correlation, from the yes answers among `yes` and `no` labels."""
     said = (hits + alarms) * 1.0
     spread = np.sqrt(said * (yes + no - said) * yes * no)
     return (hits * 1.0 * no - alarms * 1.0 * yes) / np.maximum(spread, 1.0)
