@@ -1,0 +1,1 @@
+"""Scoring models on labels, beside two baselines, and the report that shows it."""
