@@ -58,6 +58,7 @@ def generalise(
     roads: options.Roads = None,
     spec: options.Spec = None,
     operators: options.Operators = None,
+    operator_model: options.OperatorModel = None,
     barrier: options.Barriers = None,
     layer: options.Layer = None,
     roads_layer: options.RoadsLayer = None,
@@ -73,7 +74,13 @@ def generalise(
 
     files = inputs.InputFiles(buildings, layer, roads, roads_layer, barrier or (), spec, crs)
     summary = jobs.generalise(
-        files, parameters, out, picture, workers=workers or usable_cores(), overwrite=overwrite
+        files,
+        parameters,
+        out,
+        picture,
+        operator_model=operator_model,
+        workers=workers or usable_cores(),
+        overwrite=overwrite,
     )
     reports.show(summary, reports.describe_map, as_json=as_json)
 

@@ -9,7 +9,6 @@ import geopandas as gpd
 import pandas as pd
 
 import scalewright
-from scalewright.compiling import is_cached
 from scalewright.files import (
     check_crs_fits,
     check_destination,
@@ -19,10 +18,11 @@ from scalewright.files import (
     write_result,
 )
 from scalewright.files.formats import output_format
+from scalewright.operators.model import OperatorModel
 from scalewright.parameters import CheckParameters, GeneraliseParameters
 from scalewright.result import Result
 from scalewright_cli.inputs import InputFiles, Inputs
-from scalewright_cli.progress import showing_progress, tell
+from scalewright_cli.progress import mention_compiling, showing_progress
 
 EXAMPLES_PER_FAULT = 3
 
@@ -33,6 +33,7 @@ def generalise(
     out: Path,
     picture: Path | None,
     *,
+    operator_model: Path | None = None,
     workers: int,
     overwrite: bool,
 ) -> dict[str, Any]:
@@ -43,18 +44,23 @@ def generalise(
         check_picture_name(picture)
         outputs.append(picture)
     check_destination(outputs, overwrite=overwrite, inputs=files.paths())
+    model = OperatorModel.load(operator_model) if operator_model else None
 
     with showing_progress() as progress:
         progress.begin("Reading")
         inputs = files.read(parameters.id_column)
         check_crs_fits(out, inputs.buildings.crs)
 
-        _mention_compiling("scalewright.generalisation.batch")
+        mention_compiling("scalewright.generalisation.batch")
         progress.begin("Generalising")
         run = scalewright.generalise
         started = time.perf_counter()
         result = run(
-            **inputs._asdict(), **dict(parameters), workers=workers, progress=progress.advance
+            **inputs._asdict(),
+            **dict(parameters),
+            operator_model=model,
+            workers=workers,
+            progress=progress.advance,
         )
         seconds = time.perf_counter() - started
 
@@ -64,7 +70,8 @@ def generalise(
             progress.begin("Drawing")
             credit = "© OpenStreetMap contributors" if is_osm(files.buildings) else ""
             _draw(inputs, result, picture, credit, overwrite=overwrite)
-    return result.summary() | {"seconds": round(seconds, 3), "files": list(map(str, outputs))}
+    summary = result.summary() | {"seconds": round(seconds, 3), "files": list(map(str, outputs))}
+    return summary | ({"device": model.device} if model else {})
 
 
 def check(
@@ -77,7 +84,7 @@ def check(
     with showing_progress() as progress:
         progress.begin("Reading")
         inputs = files.read(parameters.id_column)
-        _mention_compiling("scalewright.printing")
+        mention_compiling("scalewright.printing")
         progress.begin("Checking")
         faults = scalewright.check(**inputs._asdict(), **dict(parameters))
         if out:
@@ -91,11 +98,6 @@ def check(
         "notes": list(faults.attrs["notes"]),
         "files": [str(out)] if out else [],
     }
-
-
-def _mention_compiling(module: str) -> None:
-    if not is_cached(module):
-        tell("The first run compiles the engine, which takes up to a minute.")
 
 
 def _draw(inputs: Inputs, result: Result, path: Path, credit: str, *, overwrite: bool) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from scalewright.cores import usable_cores
 from scalewright.operators.parameters import (
     SHIPPED,
     LabelParameters,
@@ -89,7 +90,12 @@ def train(
     from scalewright_cli.operators import training
 
     summary = training.train(
-        labels, parameters, start_from or [], out, workers=workers, overwrite=overwrite
+        labels,
+        parameters,
+        start_from or [],
+        out,
+        workers=workers or usable_cores(),
+        overwrite=overwrite,
     )
     reports.show(summary, training.describe, as_json=as_json)
 
@@ -160,6 +166,6 @@ def predict(
 
     files = inputs.InputFiles(buildings, layer, roads, roads_layer, barrier or (), spec, crs)
     summary = predicting.predict(
-        files, parameters, model, out, workers=workers, overwrite=overwrite
+        files, parameters, model, out, workers=workers or usable_cores(), overwrite=overwrite
     )
     reports.show(summary, predicting.describe, as_json=as_json)

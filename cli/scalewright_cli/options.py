@@ -49,6 +49,10 @@ FaultsFile = Annotated[
 Picture = Annotated[
     Path | None, Option(metavar="FILE.png", help="Draw the densest part, before and after.")
 ]
+OperatorModel = Annotated[
+    Path | None,
+    Option(metavar="MODEL", help="Follow the style of a model from `scalewright operators train`."),
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files that exist.")]
 Json = Annotated[bool, Option("--json", help="Print the summary as JSON.")]
 Wait = Annotated[bool, Option("--wait", help="Wait for the job. The status is 2 if it fails.")]

@@ -18,6 +18,13 @@ def tell(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def mention_compiling(module: str) -> None:
+    from scalewright.compiling import is_cached
+
+    if not is_cached(module):
+        tell("The first run compiles the engine, which takes up to a minute.")
+
+
 class Bar:
     """Appears once the run has proved long, and leaves nothing behind."""
 
@@ -34,6 +41,9 @@ class Bar:
 
     def advance(self, done: int, total: int) -> None:
         self._display.update(self._task, completed=done, total=total)
+
+    def reach(self, share: float) -> None:
+        self._display.update(self._task, completed=share, total=1)
 
     def close(self) -> None:
         self._delay.cancel()
@@ -56,6 +66,9 @@ class Lines:
 
     def advance(self, done: int, total: int) -> None:
         self._tell_if_due(f"{self._stage}: {done:,} of {total:,} buildings")
+
+    def reach(self, share: float) -> None:
+        self._tell_if_due(f"{self._stage}: {share:.0%}")
 
     def _tell_if_due(self, message: str) -> None:
         if time.monotonic() - self._last_told >= self._interval:

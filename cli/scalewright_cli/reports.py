@@ -40,6 +40,8 @@ def describe_map(summary: Summary) -> Iterator[str]:
     for heading in ("operators", "eliminated", "conflicts"):
         counts = [f"{name} {count:,}" for name, count in summary[heading].items() if count]
         yield f"  {heading.capitalize():<11} {', '.join(counts) or 'none'}"
+    if "device" in summary:
+        yield f"  The operator model ran on {summary['device'].upper()}."
 
 
 def describe_faults(summary: Summary) -> Iterator[str]:

@@ -1,8 +1,10 @@
 """Units of work: the buildings of one block that are near enough to affect one another."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pyproj import CRS
 
 from scalewright.compiling import kernel, leaf
@@ -25,6 +27,11 @@ class Units:
     starts: Indices  # where each unit starts among them, and the last ends
     frames: Records
     block_areas: Floats
+
+    def select(self, is_picked: NDArray[np.bool_]) -> Self:
+        sizes = np.diff(self.starts)
+        members, starts = self.members[is_picked.repeat(sizes)], np.cumsum([0, *sizes[is_picked]])
+        return type(self)(members, starts, self.frames[is_picked], self.block_areas[is_picked])
 
 
 def units_of(

@@ -72,9 +72,9 @@ def draw_map(
     source, ids, brief = survey.source, survey.ids, survey.brief
     plan, notes = survey.plan, survey.notes
     if adviser:
-        plan = followed(survey, adviser.probabilities(survey, pool), pool)
+        plan = followed(survey, adviser.probabilities(survey, pool), pool, progress)
         notes += adviser.notes(brief.scale)
-    drawing = draw(plan, pool, progress)
+    drawing = draw(plan, pool, None if adviser else progress)
     geometries = source.geometries.to_numpy()
     credit_outlines(drawing, plan.footprints, survey.guided, geometries, brief.scale)
 

@@ -1,0 +1,76 @@
+"""The `operators train` command."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from scalewright.errors import OutputError
+from scalewright.files import check_destination
+from scalewright.operators import training
+from scalewright.operators.card import Round
+from scalewright.operators.label_files import read_labels
+from scalewright.operators.model import OperatorModel
+from scalewright.operators.parameters import SHIPPED, TrainParameters
+from scalewright_cli.progress import showing_progress, tell
+from scalewright_cli.reports import Summary
+
+_GEODATA = {".gpkg", ".parquet", ".fgb", ".geojson", ".csv"}
+_FEW_BUILDINGS = 5_000
+
+
+def train(
+    label_files: list[Path],
+    parameters: TrainParameters,
+    start_files: list[Path],
+    out: Path,
+    *,
+    workers: int,
+    overwrite: bool,
+) -> dict[str, Any]:
+    # With the model's name left out, --overwrite would otherwise replace the last file of labels.
+    if out.suffix.lower() in _GEODATA:
+        raise OutputError(f"{out} is not a name for a model. Put one last: style.safetensors.")
+    check_destination([out], overwrite=overwrite, inputs=[*label_files, *start_files])
+    checkpoints = out.with_name(f".{out.name}.checkpoints")
+
+    with showing_progress() as progress:
+        progress.begin("Reading")
+        starts = [OperatorModel.load(path) for path in start_files]
+        labels = {str(path): read_labels(path) for path in label_files}
+
+        def report(stage: str, share: float, ended: Round | None) -> None:
+            progress.reach(share)
+            if ended:
+                tell(
+                    f"{share:4.0%} of {stage}: epoch {ended.epochs:.3g}, loss "
+                    f"{ended.training_loss:.4f}, on validation {ended.validation_loss:.4f}"
+                )
+
+        progress.begin("Training")
+        model = training.train(
+            labels,
+            **dict(parameters),
+            start_from=starts,
+            checkpoints=checkpoints,
+            workers=workers,
+            progress=report,
+        )
+        model.save(out, overwrite=overwrite)
+    shutil.rmtree(checkpoints, ignore_errors=True)
+
+    count, notes = sum(len(it.buildings) for it in labels.values()), []
+    if count < _FEW_BUILDINGS and parameters.kind == "block" and not starts:
+        notes.append(f"On so few buildings, --start-from {SHIPPED} usually gives a better model.")
+    card = model.card.model_dump(mode="json", exclude={"history", "started_from"})
+    return card | {"buildings": count, "notes": notes, "files": [str(out)]}
+
+
+def describe(summary: Summary) -> Iterator[str]:
+    yield (
+        f"Trained a {summary['parameters']['kind']} model on {summary['buildings']:,} buildings, "
+        f"on {summary['trained_on'].upper()}, in {summary['cpu_seconds']:.0f} s of processor time."
+    )
+    yield "Matthews correlation on the blocks that were held back:"
+    for name, score in summary["validation_mcc"].items():
+        yield f"  {name:<13} {'(all labels alike)' if score is None else f'{score:.2f}'}"
