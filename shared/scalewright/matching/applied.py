@@ -4,7 +4,7 @@ import numpy as np
 
 from scalewright.geometry.vectors import Points
 from scalewright.lineage import DISPLACED_BY_MM, ENLARGED_BY
-from scalewright.matching.linking import Links, Scene
+from scalewright.matching.scene import Links, Scene
 from scalewright.matching.shapes import Mask, marked
 
 
@@ -28,7 +28,7 @@ def operators_of_sources(scene: Scene, links: Links, is_typified: Mask) -> dict[
 
 
 def shifts_of_targets(scene: Scene, links: Links) -> Points:
-    """From the centroid of each target's sources to its own, in millimetres; zero if it has none."""
+    """From the centroid of each target's sources to its own, in millimetres, or zero."""
     sources, targets, count = scene.sources, scene.targets, len(scene.targets)
     areas = sources.areas[links.sources]
     steps = targets.centroids[links.targets] - sources.centroids[links.sources]

@@ -6,8 +6,9 @@ import shapely
 
 from scalewright.geometry.flat import coordinates
 from scalewright.geometry.sets import components
-from scalewright.geometry.vectors import Points
-from scalewright.matching.linking import Scene
+from scalewright.geometry.vectors import Indices, Points
+from scalewright.matching.measuring import near_road
+from scalewright.matching.scene import Scene
 from scalewright.matching.shapes import Mask, marked
 
 _CELL_MM = 3.0
@@ -22,20 +23,27 @@ _AROUND = np.add.outer([-1, 0, 1], [-1j, 0, 1j]).ravel()
 
 def unmapped(scene: Scene, is_drawn: Mask) -> Mask:
     """Which sources lie where the target shows nothing at all. None of those drawn does."""
-    return (_beyond_the_edge(scene) | _in_blanks(scene)) & ~is_drawn
+    sources, rest = scene.sources, np.flatnonzero(~marked(scene.pairs.firsts, len(scene.sources)))
+    # Where road symbols leave no room, even a complete map is blank.
+    is_cramped = near_road(
+        scene.network, sources.anchors[rest], sources.frames[rest], scene.limits.side
+    )
+    is_missed = marked(rest[~is_cramped], len(sources))
+    return (_beyond_the_edge(scene, is_missed) | _in_blanks(scene, is_missed)) & ~is_drawn
 
 
-def _beyond_the_edge(scene: Scene) -> Mask:
+def _beyond_the_edge(scene: Scene, is_missed: Mask) -> Mask:
     sources, corners = scene.sources, scene.targets.flat.edges[:, 0]
     hull = shapely.convex_hull(shapely.linestrings(coordinates(corners)))
     is_outside, is_far = (
         ~shapely.intersects_xy(area, sources.anchors.real, sources.anchors.imag)
         for area in (hull, hull.buffer(sources.in_crs(_BEYOND_MM)))
     )
-    return is_outside & (is_far.sum() >= max(_FEWEST_BEYOND, _SHARE_BEYOND * len(sources)))
+    fewest = max(_FEWEST_BEYOND, _SHARE_BEYOND * len(sources))
+    return is_outside & (np.count_nonzero(is_far & is_missed) >= fewest)
 
 
-def _in_blanks(scene: Scene) -> Mask:
+def _in_blanks(scene: Scene, is_missed: Mask) -> Mask:
     """In or beside a run of cells with many sources, none of which has a target near it."""
     sources = scene.sources
     cell_of, cells = pd.factorize(np.round(sources.anchors / sources.in_crs(_CELL_MM)))
@@ -43,11 +51,11 @@ def _in_blanks(scene: Scene) -> Mask:
     blanks = np.flatnonzero(is_blank)
     firsts, seconds = _neighbours(cells, blanks)
     runs = components(len(cells), firsts[is_blank[seconds]], seconds[is_blank[seconds]])
-    is_large = np.bincount(runs[cell_of], minlength=len(cells))[runs] >= _FEWEST_IN_BLANK
+    is_large = np.bincount(runs[cell_of[is_missed]], minlength=len(cells))[runs] >= _FEWEST_IN_BLANK
     return marked(seconds[is_large[firsts]], len(cells))[cell_of]
 
 
-def _neighbours(cells: Points, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _neighbours(cells: Points, chosen: Indices) -> tuple[Indices, Indices]:
     """Each chosen cell with itself and with each cell that it touches."""
     found = pd.Index(cells).get_indexer(pd.Index(np.add.outer(cells[chosen], _AROUND).ravel()))
     return np.repeat(chosen, len(_AROUND))[found >= 0], found[found >= 0]

@@ -8,7 +8,9 @@ import pandas as pd
 from scalewright.columns import find_column, spellings
 from scalewright.errors import InputError
 from scalewright.geometry.vectors import Floats, Indices
-from scalewright.matching.linking import NO_LINKS, Links, Scene, completed, originals
+from scalewright.matching.linking import completed
+from scalewright.matching.originals import originals
+from scalewright.matching.scene import NO_LINKS, Links, Scene
 
 _USUAL_KEY = "source_id"
 # No map moves a building further, in millimetres.

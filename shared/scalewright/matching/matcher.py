@@ -1,26 +1,20 @@
 """Matching two maps, from their rows to links between them and each source's operators."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from dataclasses import dataclass
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from scalewright.errors import InputError
-from scalewright.footprints import Footprints
-from scalewright.ground import require_crs
 from scalewright.matching.applied import operators_of_sources
 from scalewright.matching.coverage import unmapped
 from scalewright.matching.keys import Keyed, keyed_links
-from scalewright.matching.linking import Links, Scene, completed, originals
-from scalewright.matching.pairs import pairs_within
+from scalewright.matching.linking import completed
+from scalewright.matching.originals import originals
 from scalewright.matching.plausibility import check_direction, check_overlap, doubts
-from scalewright.matching.shapes import Mask, Shapes, drawn_footprints, marked
-from scalewright.network import Network
-from scalewright.rules import Limits
+from scalewright.matching.scene import Links, Scene
+from scalewright.matching.shapes import Mask, marked
 
 
 @dataclass(frozen=True)
@@ -41,7 +35,6 @@ def match(
     *,
     key: str | None,
     use_keys: bool,
-    scale: int,
 ) -> Matching:
     """`ids` are the source's own, which a key of the target may name."""
     sources, count = scene.sources, len(ids)
@@ -63,32 +56,8 @@ def match(
         operators | {"elimination": ~is_shown},
         np.where(is_keyed, "key", "geometry"),
         is_unknown,
-        (*keyed.notes, *doubts(scene, links, scale), *_left_over(scene, rows, count, len(target))),
+        (*keyed.notes, *doubts(scene, links), *_left_over(scene, rows, count, len(target))),
     )
-
-
-def scene_of(
-    footprints: Footprints,
-    target: gpd.GeoDataFrame,
-    network: Network,
-    limits: Limits,
-    scale: int,
-    pool: Executor,
-) -> Scene:
-    """All is in the target's CRS."""
-    crs, symbol_m2 = require_crs(target, "target's buildings"), limits.area * (scale / 1000) ** 2
-    drawn = drawn_footprints(target.geometry.to_numpy(), crs, symbol_m2, pool)
-    if not len(footprints):
-        raise InputError("The source has no polygons. Choose its buildings with --layer.")
-    if not len(drawn):
-        raise InputError(
-            "The target has no polygons or points where the source lies. Check its CRS, and "
-            "choose its buildings with --target-layer."
-        )
-    sources, targets = Shapes.of(footprints, crs, scale), Shapes.of(drawn, crs, scale)
-    pairs = pairs_within(sources, targets, limits.reach, network, pool)
-    neighbours = pairs_within(sources, sources, limits.gap, network, pool)
-    return Scene(sources, targets, pairs, neighbours, limits)
 
 
 def _between_rows(scene: Scene, links: Links) -> pd.DataFrame:

@@ -23,6 +23,7 @@ from scalewright.geometry.vectors import (
     Record,
     Records,
     around,
+    distance_to_segment,
     norm,
     segments_cross,
 )
@@ -85,6 +86,25 @@ def crosses_road(network: Network, tails: Points, heads: Points) -> np.ndarray:
                 ends = network.segments[road]
                 crosses[k] |= segments_cross(tails[k], heads[k], ends[0], ends[1])
     return crosses
+
+
+@kernel
+def near_road(network: Network, places: Points, frames: Records, within: float) -> np.ndarray:
+    """Which places are within so many millimetres of the ground that a road keeps clear."""
+    is_near, found = np.zeros(len(places), np.bool_), np.empty(len(network.segments) + 1, np.int64)
+    widest = 0.0
+    for clearance in network.clearances:
+        widest = max(widest, clearance)
+    for k in range(len(places)):
+        frame, place = frames[k], places[k]
+        window = around(place, place, (widest + within) / (frame["a"] - norm(frame["b"])))
+        for road in found[: query(network.segment_index, window, found)]:
+            tail, head = network.segments[road, 0], network.segments[road, 1]
+            away = distance_to_segment(
+                to_map(frame, place), to_map(frame, tail), to_map(frame, head)
+            )
+            is_near[k] |= away < network.clearances[road] + within
+    return is_near
 
 
 @kernel

@@ -60,3 +60,8 @@ def best_of_each(owners: Indices, costs: Floats) -> Indices:
     """For each owner that occurs, the position of its least cost."""
     order = np.lexsort((costs, owners))
     return order[np.diff(owners[order], prepend=-1) != 0]
+
+
+def nearest_of_each(pairs: Pairs) -> Pairs:
+    """For each first shape that occurs, the pair with the nearest second one."""
+    return pairs.select(best_of_each(pairs.firsts, pairs.distances))

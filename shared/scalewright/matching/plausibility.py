@@ -7,7 +7,7 @@ import numpy as np
 from scalewright.errors import InputError
 from scalewright.lineage import DISPLACED_BY_MM, ENLARGED_BY
 from scalewright.matching.applied import shifts_of_targets
-from scalewright.matching.linking import Links, Scene
+from scalewright.matching.scene import Links, Scene
 
 # Fewer links say nothing of a map as a whole.
 _FEWEST = 8
@@ -43,19 +43,19 @@ def check_direction(scene: Scene, originals: Links) -> None:
         )
 
 
-def doubts(scene: Scene, links: Links, scale: int) -> Iterator[str]:
+def doubts(scene: Scene, links: Links) -> Iterator[str]:
     matched = np.unique(links.targets)
     if len(matched) < _FEWEST:
         return
     if np.median(scene.targets.areas[matched]) < _TINY * scene.limits.area:
         yield (
-            f"Most of the target's buildings are far too small for 1:{scale:,}. "
+            f"Most of the target's buildings are far too small for 1:{scene.scale:,}. "
             "Check that --scale is the target's."
         )
     shifts = shifts_of_targets(scene, links)[matched]
     offset = np.hypot(np.median(shifts.real), np.median(shifts.imag))
     if offset > DISPLACED_BY_MM:
         yield (
-            f"The target as a whole lies {offset * scale / 1000:.1f} m off the source, which counts "
-            "as displacement. Check that each has the right CRS."
+            f"The target as a whole lies {offset * scene.scale / 1000:.1f} m off the source, "
+            "which counts as displacement. Check that each has the right CRS."
         )

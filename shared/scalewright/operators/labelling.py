@@ -17,7 +17,7 @@ from scalewright.geometry.flat import points_of
 from scalewright.ground import require_crs
 from scalewright.identity import as_text, given_ids, identify
 from scalewright.lineage import LABELS
-from scalewright.matching import Matching, match, relations_of, scene_of
+from scalewright.matching import Matching, Scene, match, relations_of
 from scalewright.matching.recorded import recorded_matching
 from scalewright.network import far_apart, network_of
 from scalewright.operators.labels import Labels, roads_table
@@ -92,9 +92,9 @@ def label(
         if found is None:
             network = network_of(drawn, crs, specification.legibility)
             limits = limits_of(specification.legibility)
-            scene = scene_of(footprints, target, network, limits, scale, pool)
+            scene = Scene.of(footprints, target, network, limits, scale, pool)
             own_ids = given_ids(source, id_column)
-            found = match(scene, own_ids, target, key=key, use_keys=use_keys, scale=scale)
+            found = match(scene, own_ids, target, key=key, use_keys=use_keys)
     table = gpd.GeoDataFrame(_table(ids, found, target), geometry=source.geometry.array)
     return Labels(table, roads_table(drawn, crs), scale, (*notes, *found.notes, *_gaps_note(found)))
 
