@@ -27,6 +27,13 @@ Table = Annotated[
     Path, Argument(help="A row for each building: .gpkg, .parquet, .fgb, .geojson or .csv.")
 ]
 LabelFiles = Annotated[list[Path], Argument(help="Files from `scalewright operators label`.")]
+Key = Annotated[str | None, Option(metavar="NAME", help=_LABEL["key"])]
+NoKeys = Annotated[bool, Option("--no-keys", help="Match by geometry alone.")]
+Kind = Annotated[str, Option("--kind", metavar="KIND", help=_TRAIN["kind"])]
+Seed = Annotated[int, Option(metavar="N", help=_TRAIN["seed"])]
+Epochs = Annotated[int | None, Option(metavar="N", help=_TRAIN["epochs"])]
+CpuMinutes = Annotated[float | None, Option(metavar="N", help=_TRAIN["cpu_minutes"])]
+NoRoads = Annotated[bool, Option("--no-roads", help="Hide the roads from the model.")]
 
 
 @app.command(help=LabelParameters.__doc__, short_help="Derive labels from two maps of one area.")
@@ -45,8 +52,8 @@ def label(
     roads_layer: options.RoadsLayer = None,
     crs: options.Crs = None,
     id_column: options.IdColumn = None,
-    key: Annotated[str | None, Option(metavar="NAME", help=_LABEL["key"])] = None,
-    no_keys: Annotated[bool, Option("--no-keys", help="Match by geometry alone.")] = False,
+    key: Key = None,
+    no_keys: NoKeys = False,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
@@ -67,7 +74,7 @@ def label(
 def train(
     labels: LabelFiles,
     out: Annotated[Path, Argument(help="The model, such as style.safetensors.")],
-    kind: Annotated[str, Option("--kind", metavar="KIND", help=_TRAIN["kind"])] = "block",
+    kind: Kind = "block",
     start_from: Annotated[
         list[Path] | None,
         Option(
@@ -75,10 +82,10 @@ def train(
             help=f"A model to fine-tune: a file, or {SHIPPED}. A fused model takes two.",
         ),
     ] = None,
-    seed: Annotated[int, Option(metavar="N", help=_TRAIN["seed"])] = 0,
-    epochs: Annotated[int | None, Option(metavar="N", help=_TRAIN["epochs"])] = None,
-    cpu_minutes: Annotated[float | None, Option(metavar="N", help=_TRAIN["cpu_minutes"])] = None,
-    no_roads: Annotated[bool, Option("--no-roads", help="Hide the roads from the model.")] = False,
+    seed: Seed = 0,
+    epochs: Epochs = None,
+    cpu_minutes: CpuMinutes = None,
+    no_roads: NoRoads = False,
     workers: options.Workers = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
