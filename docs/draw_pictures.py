@@ -5,10 +5,19 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import shapely
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
 from shapely import affinity
 
 import scalewright
-from scalewright.picture import before_and_after, save_picture
+from scalewright.generalisation.survey import survey_of
+from scalewright.geometry.flat import coordinates
+from scalewright.operators.paper.graphs import graph_of
+from scalewright.operators.paper.rasters import BlockRaster
+from scalewright.operators.paper.scenes import Scenes
+from scalewright.parameters import GeneraliseParameters
+from scalewright.picture import BUILDING, CONFLICT, before_and_after, save_picture
+from scalewright.threads import thread_pool
 from tests.support import box, helsinki, houses, streets
 
 FOLDER = Path(__file__).parent / "pictures"
@@ -60,7 +69,48 @@ def scenes() -> dict[str, Scene]:
     }
 
 
+def paper_inputs() -> Figure:
+    """The raster and the graph of a building in Helsinki's fullest street block."""
+    (buildings, roads), road_colour = helsinki(), "#1f78b4"
+    with thread_pool(1) as pool:
+        survey = survey_of(buildings, GeneraliseParameters.parse(scale=25_000), pool, roads=roads)
+        blocks = Scenes(survey, pool, use_roads=True)
+    enclosed = survey.footprints.rows[np.isfinite(survey.footprints.block_areas)]
+    scene = blocks[np.bincount(blocks.numbers[enclosed]).argmax()]
+    graph, (low, high) = graph_of(scene), scene.bounds
+    focal = np.bincount(graph.road_owners).argmax()
+
+    figure = Figure(figsize=(8, 4.3), dpi=100, layout="constrained")
+    left, right = figure.subplots(1, 2)
+    channels, colours = BlockRaster(scene).around(focal), (CONFLICT, BUILDING, road_colour)
+    image = np.ones((*channels.shape[1:], 3))
+    for k in (1, 0, 2):
+        image[channels[k]] = to_rgb(colours[k])
+    left.imshow(image)
+
+    size = coordinates(np.array([high - low]))
+    nodes, road_nodes = (
+        (it[:, :2] - 0.5) * size / size.max() for it in (graph.buildings, graph.roads)
+    )
+    right.plot(*nodes[graph.links].T, c="0.6", lw=0.8)
+    right.plot(*np.stack([nodes[graph.road_owners], road_nodes], axis=1).T, c=road_colour, lw=0.8)
+    for name, places, colour in zip(
+        ("focal", "context", "road"),
+        (nodes[[focal]], np.delete(nodes, focal, axis=0), road_nodes),
+        colours,
+        strict=True,
+    ):
+        right.scatter(*places.T, s=20, c=colour, zorder=3, label=name)
+    right.set(xlim=(-0.52, 0.52), ylim=(-0.52, 0.52), aspect="equal")
+    for axes, title in ((left, "Raster"), (right, "Graph")):
+        axes.set(xticks=[], yticks=[], title=title)
+    figure.legend(loc="outside lower left", ncols=3, frameon=False)
+    figure.text(0.995, 0.015, CREDIT, ha="right", fontsize=8, color="0.4")
+    return figure
+
+
 def main() -> None:
+    save_picture(paper_inputs(), FOLDER / "paper-inputs.png", overwrite=True)
     for operator, (buildings, roads) in scenes().items():
         result = scalewright.generalise(buildings, roads=roads, scale=25_000, operators=operator)
         figure = before_and_after(buildings, result, roads=roads, window=WINDOW)
