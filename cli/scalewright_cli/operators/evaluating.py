@@ -1,5 +1,6 @@
 """Scoring models on label files, into an HTML report."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -72,9 +73,10 @@ def describe(summary: Summary) -> Iterator[str]:
 
 def _named(paths: Sequence[Path]) -> dict[str, Path]:
     """Each file once, by its name, or by its path where names repeat."""
-    distinct = {path.resolve(): path for path in paths}.values()
-    uses = Counter(path.name for path in distinct)
-    return {path.name if uses[path.name] == 1 else str(path): path for path in distinct}
+    distinct = {os.path.realpath(path): path for path in paths}.values()
+    names = {path: path.name.removesuffix(".safetensors") for path in distinct}
+    uses = Counter(names.values())
+    return {name if uses[name] == 1 else str(path): path for path, name in names.items()}
 
 
 def _read_urban(path: Path, layer: str | None, crs: str | None) -> gpd.GeoDataFrame:

@@ -104,7 +104,9 @@ class Land:
         polygons = self.survey.footprints.polygons[self.footprints[members]]
         positions = np.unique(self.blocks[members], return_inverse=True)[1]
         hulls = np.empty(is_wanted.sum(), object)
-        return shapely.convex_hull(shapely.geometrycollections(polygons, positions, out=hulls))
+        return shapely.convex_hull(
+            shapely.geometrycollections(polygons, indices=positions, out=hulls)
+        )
 
     def _ground_factors(self) -> Floats:
         footprints = self.survey.footprints

@@ -90,6 +90,8 @@ def losses(rounds: Sequence[Round]) -> str:
     axes, epochs = _axes("Epochs", "Loss"), [it.epochs for it in rounds]
     axes.plot(epochs, [it.training_loss for it in rounds], "--.", color="#7b828c", markersize=3)
     axes.plot(epochs, [it.validation_loss for it in rounds], "-o", color="#222222", markersize=2.5)
+    axes.update_datalim([(0, 0)])
+    axes.autoscale_view()
     axes.set(xlim=(0, None), ylim=(0, None))
     return _url(axes)
 

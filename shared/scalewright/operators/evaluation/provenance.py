@@ -36,13 +36,17 @@ def doubts(models: Mapping[str, OperatorModel], places: Sequence[Place]) -> Iter
     for name, model in models.items():
         for scale in sorted({place.labels.scale for place in places}):
             yield from (f"{name}: {note}" for note in model.notes(scale))
-        taught = [it for card in _with_ancestors(model.card) for it in card.taught]
-        for place in places:
-            if any(_seem_alike(it, place) for it in taught):
-                yield (
-                    f"{name} seems to have been taught {place.name}, so its scores flatter it. "
-                    "Evaluate it on another area."
-                )
+    for place in places:
+        if names := [name for name, it in models.items() if _seems_taught(it.card, place)]:
+            yield (
+                f"{place.name} seems to have been taught to {', '.join(names)}: it has the scale, "
+                "and the name or the size, of labels used in training. If so, those scores are "
+                "too high. Evaluate on another area."
+            )
+
+
+def _seems_taught(card: Card, place: Place) -> bool:
+    return any(_seem_alike(taught, place) for it in _with_ancestors(card) for taught in it.taught)
 
 
 def _of_card(card: Card) -> dict[str, Any]:

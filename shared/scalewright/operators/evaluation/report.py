@@ -106,7 +106,7 @@ def _area_headings(summary: Summary) -> dict[str, tuple[str, str]]:
     limits = [_decimal(it / 1e4) for it in summary["block_area_quartiles_m2"]]
     headings = {}
     if limits:
-        ranges = [f"to {it} ha" for it in limits] + [f"over {limits[-1]} ha"]
+        ranges = [f"to {it}\xa0ha" for it in limits] + [f"over {limits[-1]}\xa0ha"]
         names = ("Smallest", "Second", "Third", "Largest")
         headings = {f"q{k + 1}": it for k, it in enumerate(zip(names, ranges, strict=True))}
     if summary["protocols"]["all"]["by_block_area"]["unenclosed"]["buildings"]:
@@ -145,6 +145,7 @@ def _losses(answers: Mapping[str, Answers]) -> Iterator[tuple[str, str, float, s
 
 
 def _decimal(value: float, digits: int = 2, sign: str = "") -> str:
+    sign = sign if round(value, digits) else ""
     return f"{value:{sign}z,.{digits}f}".replace("-", "\N{MINUS SIGN}")
 
 

@@ -1,6 +1,6 @@
 """Like for like: some operators, on some buildings, for the models that cover them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -148,18 +148,19 @@ def _by_area(areas: Floats, quartiles: Floats) -> dict[str, Flags]:
     return {f"q{k + 1}": quarter == k for k in range(4)} | {"unenclosed": quarter < 0}
 
 
-def _twins(answers: Mapping[str, Answers]) -> list[tuple[str, str]]:
-    """Each model with any that is of its kind and had its labels, but saw no roads."""
+def _twins(answers: Mapping[str, Answers]) -> Iterator[tuple[str, str]]:
+    """Each model that saw no roads, after the most alike of its kind and labels that did."""
     cards = {name: it.card for name, it in answers.items() if it.card}
-    return [
-        (name, other)
-        for name, card in cards.items()
-        for other, twin in cards.items()
-        if card.parameters.use_roads
-        and not twin.parameters.use_roads
-        and card.parameters.kind == twin.parameters.kind
-        and _labels_in(card) == _labels_in(twin)
-    ]
+    for blind, twin in cards.items():
+        likeness = {
+            name: len(set(card.parameters) & set(twin.parameters))
+            for name, card in cards.items()
+            if card.parameters.use_roads
+            and card.parameters.kind == twin.parameters.kind
+            and _labels_in(card) == _labels_in(twin)
+        }
+        if likeness and not twin.parameters.use_roads:
+            yield max(likeness, key=likeness.__getitem__), blind
 
 
 def _labels_in(card: Card) -> list[tuple[int, int]]:
