@@ -1,4 +1,4 @@
-"""Following a model: each parcel is drawn several ways, and keeps the one most like its advice.
+"""Following a model: a parcel that is unlike its style is redrawn, and keeps what is most like it.
 
 A leaning on one building changes what happens to its neighbours, so it cannot be read off the
 probabilities. It is tried, and kept only where it brings the parcel nearer to them. The leanings
@@ -24,6 +24,12 @@ from scalewright.parameters import OPERATORS
 _POINTS = 100
 # A trial must be expected to put at least one more label right than it puts wrong.
 _LEAST_GAIN = _POINTS
+# No map of a style agrees with all its model's advice. To push on would copy the model's errors,
+# so a parcel is tried only while it agrees less than expected, by so many standard deviations.
+_UNLIKE_FOR_ALL = 1.0
+_UNLIKE_FOR_SOME = 3.0
+# A single building is pushed only on advice this sure.
+_SURE = _POINTS / 2
 
 
 class Adviser(Protocol):
@@ -41,6 +47,14 @@ class _Trial(NamedTuple):
     leaning: float
     is_for_all: bool  # the parcel's buildings, or only those for which it is advised
 
+    def unmet(self, advice: Floats, is_applied: NDArray[np.bool_]) -> Floats:
+        """For each row, the points to be had if it went the way of this leaning."""
+        points = np.sign(self.leaning) * advice * (is_applied != (self.leaning > 0))
+        if not self.is_for_all:
+            return points * (points > _SURE)
+        # To avoid an operator takes it from all, whereas to favour it gives it only to some.
+        return points if self.leaning < 0 else points.clip(0)
+
 
 _TRIALS = (
     *(_Trial("aggregation", leaning, True) for leaning in (FIRM, 1.0, -1.0)),
@@ -54,7 +68,7 @@ def followed(
     survey: Survey, probabilities: Floats, pool: Executor, progress: Progress | None
 ) -> Plan:
     """The survey's plan, with the leanings that were found best. Any of its own are kept."""
-    # From -1 to 1: how much more likely it is that an operator is right than that it is wrong.
+    # How much more likely it is that an operator is right than that it is wrong, in points.
     advice = np.round(_POINTS * np.nan_to_num(2 * probabilities - 1))
     parcels = parcels_of(survey.footprints, len(survey), survey.brief)
     parcel_of, plan = parcels.of_rows, replace(survey.plan, units=parcels.units)
@@ -63,22 +77,27 @@ def followed(
     def by_parcel(values: Floats) -> Floats:
         return np.bincount(parcel_of, values, len(survey))
 
-    for done, (operator, leaning, is_for_all) in enumerate(_TRIALS, 1):
-        k, none = LABELS.index(operator), np.zeros(len(survey))
-        unmet = np.sign(leaning) * advice[:, k] * (applied[:, k] != (leaning > 0))
-        is_tried = by_parcel(unmet if is_for_all else unmet.clip(0)) >= _LEAST_GAIN
-        is_pushed = is_tried[parcel_of] & (is_for_all | (unmet > 0))
-        is_pushed &= survey.guided.leanings.get(operator, none) == 0
+    expected = by_parcel((advice * (_POINTS + advice)).sum(axis=1)) / (2 * _POINTS)
+    spread = by_parcel((advice**2 * (_POINTS**2 - advice**2)).sum(axis=1)) ** 0.5 / (2 * _POINTS)
+    agreement = by_parcel((advice * applied).sum(axis=1))
+    for done, trial in enumerate(_TRIALS, 1):
+        name, k = trial.operator, LABELS.index(trial.operator)
+        unmet = trial.unmet(advice[:, k], applied[:, k])
+        unlike = _UNLIKE_FOR_ALL if trial.is_for_all else _UNLIKE_FOR_SOME
+        is_tried = (by_parcel(unmet) >= _LEAST_GAIN) & (agreement < expected - unlike * spread)
+        is_pushed = is_tried[parcel_of] & (trial.is_for_all | (unmet > 0))
+        is_pushed &= survey.guided.leanings.get(name, 0.0) == 0
         if is_pushed.any():
-            before = plan.traits.get(operator, none)
-            traits = plan.traits | {operator: np.where(is_pushed, leaning, before)}
+            before = plan.traits.get(name, 0.0)
+            traits = plan.traits | {name: np.where(is_pushed, trial.leaning, before)}
             units = plan.units.select(is_tried[parcels.of_units])
             outcome = _labels_of(replace(plan, traits=traits, units=units), pool)
-            gains = by_parcel((advice * (outcome * 1 - applied)).sum(axis=1))
-            is_kept = (is_tried & (gains >= _LEAST_GAIN))[parcel_of]
+            gains = by_parcel((advice * outcome).sum(axis=1)) - agreement
+            is_better = is_tried & (gains >= _LEAST_GAIN)
+            agreement += gains * is_better
+            is_kept = is_better[parcel_of]
             applied[is_kept] = outcome[is_kept]
-            kept = np.where(is_kept, traits[operator], before)
-            plan = replace(plan, traits=plan.traits | {operator: kept})
+            plan = replace(plan, traits=traits | {name: np.where(is_kept, traits[name], before)})
         if progress:
             progress(total * done // len(_TRIALS), total)
     return plan

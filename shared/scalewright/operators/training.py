@@ -21,7 +21,7 @@ from scalewright.operators.scores import matthews_by_label
 from scalewright.threads import thread_pool
 
 FEWEST_LABELS = 20
-MOST_BUILDINGS = 5_000_000
+MOST_BUILDINGS = 2_000_000
 # The kinds that a model of each kind can start from.
 _STARTS = {"xgboost": (), "fused": ("raster", "graph", "fused")}
 
