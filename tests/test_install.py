@@ -14,6 +14,7 @@ import pytest
 from platformdirs import user_cache_dir
 
 from scalewright_cli.stack.process import is_alive
+from tests.services.calling import Project, geojson, problem, village
 from tests.stack import Stack, family
 
 ROOT = Path(__file__).parents[1]
@@ -114,4 +115,11 @@ def test_an_ordinary_user_runs_the_installed_platform(wheel, open_folder):
         assert all(process.uids().effective != 0 for process in processes)
         assert "postgres" in {process.name() for process in processes}
         assert stack.get("/collections").status_code == 200
+        with Project(stack.url, stack.key) as project:
+            inputs = {"scale": 25_000, "buildings": geojson(village()[0])}
+            install_it = 'pip install "scalewright[cpu]"'
+            assert install_it in problem(project.post("/operators/predict", json=inputs), 501)
+            queued = {"json": inputs, "headers": {"Prefer": "respond-async"}}
+            job = project.finished(project.post("/operators/predict", **queued))
+            assert install_it in job["message"]
     assert not any(map(is_alive, processes))

@@ -33,6 +33,7 @@ class Lock(IntEnum):
     MIGRATION = 7303
     NAMES = 7304
     SHARING = 7305
+    DEVICE = 7306
 
 
 def engine() -> sa.Engine:

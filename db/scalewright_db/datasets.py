@@ -1,6 +1,5 @@
 """Data sets: one layer each, which never changes. Importing a name again makes a new edition."""
 
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -14,7 +13,8 @@ from scalewright.errors import NotFoundError, StateError
 from scalewright_db import own_tables
 from scalewright_db.connection import Lock, hold
 from scalewright_db.contents import Contents, Field
-from scalewright_db.tables import cells, datasets, features, job_datasets
+from scalewright_db.naming import first_called
+from scalewright_db.tables import cells, datasets, features, job_datasets, label_sets
 
 
 class Dataset(BaseModel, frozen=True):
@@ -32,6 +32,10 @@ class Dataset(BaseModel, frozen=True):
     roads_id: UUID | None  # the roads that go with these buildings unless a job names others
     job_id: UUID
     created_at: datetime
+
+    @property
+    def has_integer_ids(self) -> bool:
+        return self.id_field.type.startswith("int")
 
 
 def table_of(dataset_id: UUID) -> sa.TableClause:
@@ -51,12 +55,9 @@ def create(connection: sa.Connection, project_id: int, name: str, **values: Any)
 
 def get(connection: sa.Connection, project_id: int, reference: UUID | str) -> Dataset:
     """The project's data set of that id, or else the latest edition of that name."""
-    matches = is_named = datasets.c.name == str(reference).replace("\0", "")
-    with suppress(ValueError):
-        matches |= datasets.c.id == UUID(str(reference))
-    query = sa.select(datasets).where(datasets.c.project_id == project_id, matches)
-    order = (is_named, datasets.c.edition.desc())
-    row = connection.execute(query.order_by(*order).limit(1)).first()
+    query = sa.select(datasets).filter_by(project_id=project_id)
+    query = first_called(query, datasets, reference, datasets.c.edition.desc())
+    row = connection.execute(query).first()
     if row is None:
         raise NotFoundError(f"There is no data set {str(reference)!r}.")
     return Dataset(**row._mapping)
@@ -101,6 +102,8 @@ def delete(connection: sa.Connection, dataset: Dataset) -> None:
         raise StateError(
             f"{dataset.name!r} holds the roads of data set {other}. Delete that first."
         )
+    if name := connection.scalar(sa.select(label_sets.c.name).filter_by(dataset_id=dataset.id)):
+        raise StateError(f"The label set {name!r} labels {dataset.name!r}. Delete that set first.")
     connection.execute(datasets.delete().filter_by(id=dataset.id))
     drop_if_unrecorded(connection, dataset.id)
 

@@ -1,22 +1,34 @@
-"""One view of a data set and of each layer of a result, for all who only read them."""
+"""One view of a data set, a label set and each layer of a result, for all who only read them."""
 
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
+import geopandas as gpd
 import sqlalchemy as sa
+from pyproj import CRS
 
+from scalewright.api import LABEL_TABLE, PREDICTION_TABLE
+from scalewright.files.attributes import geo_frame
+from scalewright_db import bulk, labels, properties
 from scalewright_db.contents import Box, Contents
 from scalewright_db.datasets import Dataset, table_of
+from scalewright_db.label_sets import LabelSet
 from scalewright_db.tables import datasets, parts, result_features, result_parts, results
 
 
 @dataclass(frozen=True)
 class Layer:
-    name: str  # a data set's role; or buildings, lineage, eliminated, conflicts or changes
+    name: str  # a data set's role, or the name of a table such as lineage or labels
     contents: Contents
     dataset: Dataset  # itself, or that which the result was made from, whose CRS it has
     job_id: UUID | None = None  # of a result
+    label_set: LabelSet | None = None
+
+    @property
+    def owner_id(self) -> UUID | None:
+        """The result or label set that it is a table of, unless it is a data set."""
+        return self.label_set.id if self.label_set else self.job_id
 
     @property
     def has_geometry(self) -> bool:
@@ -29,7 +41,10 @@ class Layer:
         """
         if self.job_id is None:
             table = table_of(self.dataset.id)
-            query = sa.select(sa.literal(0).label("part_id"), *_columns(table))
+            query = sa.select(*_columns(table))
+            if self.label_set:
+                query = labels.rows_of(self.label_set, table)
+            query = query.add_columns(sa.literal(0).label("part_id"))
         else:
             table = result_features
             own = sa.select(result_parts.c.part_id).where(result_parts.c.job_id == self.job_id)
@@ -41,9 +56,28 @@ class Layer:
             )
         return query.where(table.c.geom.bool_op("&&")(envelope(near))) if near else query
 
+    def in_order(self) -> sa.Select:
+        """Every row's properties as text, and its geometry as WKB."""
+        rows = self.rows().subquery()
+        query = sa.select(sa.cast(rows.c.properties, sa.Text), bulk.wkb(rows.c.geom))
+        if self.name == PREDICTION_TABLE:  # whose rows have their sources' numbers
+            return query.order_by(rows.c.row)
+        return query.order_by(rows.c.part_id, rows.c.row)
+
+    def whole(self, connection: sa.Connection) -> gpd.GeoDataFrame:
+        texts, wkbs = bulk.fetch(connection, self.in_order())
+        attributes = properties.decoded(texts, self.contents.arrow_schema())
+        return geo_frame(attributes, bulk.geometries_of(wkbs), CRS(self.dataset.crs))
+
 
 def of_dataset(dataset: Dataset) -> Layer:
     return Layer(dataset.role, dataset.contents, dataset)
+
+
+def of_labels(label_set: LabelSet) -> Layer:
+    dataset = label_set.dataset
+    contents = dataset.contents.model_copy(update={"fields": labels.fields_of(label_set)})
+    return Layer(LABEL_TABLE, contents, dataset, label_set=label_set)
 
 
 def of_result(connection: sa.Connection, job_id: UUID) -> dict[str, Layer]:

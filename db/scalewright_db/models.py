@@ -1,7 +1,7 @@
 """Versions of a project's models. The weights are in storage, and are checked when read."""
 
 import hashlib
-import shutil
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from scalewright.errors import NotFoundError, StateError
 from scalewright_db import storage
 from scalewright_db.connection import Lock, hold
+from scalewright_db.naming import first_called
 from scalewright_db.tables import model_versions
 
 
@@ -36,18 +37,34 @@ def register(
     kind: str,
     weights: Path,
     card: dict[str, Any],
+    model_id: UUID | None = None,
 ) -> ModelVersion:
     """Store the next version of a name."""
-    model_id = uuid4()
-    with weights.open("rb") as source, storage.writing(_key(model_id)) as target:
-        shutil.copyfileobj(source, target)
+    model_id = model_id or uuid4()
+    storage.put(weights, key_of(model_id))
     hold(connection, Lock.NAMES, project_id)
     own = {"project_id": project_id, "name": name}
     latest = connection.scalar(sa.select(sa.func.max(model_versions.c.version)).filter_by(**own))
     statement = model_versions.insert().values(
-        id=model_id, version=(latest or 0) + 1, kind=kind, sha256=_sha256(weights), card=card, **own
+        id=model_id,
+        version=(latest or 0) + 1,
+        kind=kind,
+        sha256=sha256_of(weights),
+        card=card,
+        **own,
     )
     return ModelVersion(**connection.execute(statement.returning(model_versions)).one()._mapping)
+
+
+def get(connection: sa.Connection, project_id: int, reference: UUID | str) -> ModelVersion:
+    """By id, by NAME@VERSION, or by a name alone for its latest version."""
+    query, name = sa.select(model_versions).filter_by(project_id=project_id), reference
+    if match := re.fullmatch(r"(.+)@([0-9]{1,9})", str(reference)):
+        query, name = query.filter_by(version=int(match[2])), match[1]
+    query = first_called(query, model_versions, name, model_versions.c.version.desc())
+    if (row := connection.execute(query).first()) is None:
+        raise NotFoundError(f"There is no model {str(reference)!r}. /models lists them.")
+    return ModelVersion(**row._mapping)
 
 
 def listed(connection: sa.Connection, project_id: int) -> list[ModelVersion]:
@@ -61,16 +78,22 @@ def weights_of(connection: sa.Connection, project_id: int, model_id: UUID) -> It
     query = sa.select(model_versions.c.sha256).filter_by(project_id=project_id, id=model_id)
     if (sha256 := connection.scalar(query)) is None:
         raise NotFoundError(f"There is no model {model_id}.")
-    with storage.local_copy(_key(model_id), "weights") as path:
-        if _sha256(path) != sha256:
+    with storage.local_copy(key_of(model_id), "weights") as path:
+        if sha256_of(path) != sha256:
             raise StateError(f"The weights of model {model_id} are damaged. Restore them.")
         yield path
 
 
-def _key(model_id: UUID) -> str:
+def drop_if_unrecorded(connection: sa.Connection, model_id: UUID) -> None:
+    """Remove any weights of a version whose transaction was rolled back."""
+    if not connection.scalar(sa.select(model_versions.c.id).filter_by(id=model_id)):
+        storage.remove(key_of(model_id))
+
+
+def key_of(model_id: UUID) -> str:
     return f"models/{model_id}"
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

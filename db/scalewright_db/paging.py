@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from scalewright_db import layers
+from scalewright_db import label_sets, layers, tables
 from scalewright_db.contents import Box
 from scalewright_db.datasets import Dataset
 from scalewright_db.layers import Layer, envelope
@@ -70,16 +70,20 @@ def one(
 def layers_by_owner(
     connection: sa.Connection, project_id: int, *, limit: int, offset: int
 ) -> list[list[Layer]]:
-    """Those of each data set and each result, newest first."""
+    """Those of each data set, label set and result, newest first."""
     stored = sa.select(*datasets.c["id", "created_at"]).filter_by(project_id=project_id)
     drawn = sa.select(*jobs.c["id", "created_at"]).filter_by(
         project_id=project_id, status="successful"
     )
-    owners = sa.union_all(stored, drawn.join(results, results.c.job_id == jobs.c.id)).subquery()
+    drawn = drawn.join(results, results.c.job_id == jobs.c.id)
+    labelled = sa.select(*tables.label_sets.c["id", "created_at"]).filter_by(project_id=project_id)
+    owners = sa.union_all(stored, drawn, labelled).subquery()
     query = sa.select(owners.c.id).order_by(owners.c.created_at.desc(), owners.c.id)
     ids = connection.scalars(query.limit(limit).offset(offset)).all()
     rows = connection.execute(sa.select(datasets).where(datasets.c.id.in_(ids)))
     own = {row.id: [layers.of_dataset(Dataset(**row._mapping))] for row in rows}
+    for set_id in connection.scalars(labelled.where(tables.label_sets.c.id.in_(ids))).all():
+        own[set_id] = [layers.of_labels(label_sets.get(connection, project_id, set_id))]
     return [own.get(it) or list(layers.of_result(connection, it).values()) for it in ids]
 
 

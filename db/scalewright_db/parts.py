@@ -72,12 +72,11 @@ def add_rows(
     connection: sa.Connection,
     part_id: int,
     layer: str,
-    first_row: int,
+    rows: Indices,
     blocks: Indices,
     **columns: pa.Array,
 ) -> None:
     """The columns are `properties` and, where the layer has them, `id` and `geom`."""
-    rows = np.arange(first_row, first_row + len(blocks))
     keys = {"part_id": part_id, "layer": layer, "row": rows, "block": blocks}
     bulk.copy_into(connection, result_features, keys | columns)
 

@@ -17,6 +17,7 @@ class Record(BaseModel, frozen=True):
     dataset_id: UUID
     network_id: int | None
     model_id: UUID | None = None
+    model_sha256: str | None = None
     scale: int
     operators: tuple[str, ...]
     specification: dict[str, Any]

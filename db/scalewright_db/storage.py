@@ -4,6 +4,7 @@ A key is a relative path that the platform makes up. No user's text goes into on
 """
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,12 +19,12 @@ from scalewright_db.settings import settings
 
 
 def uploads_of(job_id: UUID) -> str:
-    """The folder of a job's input files, which is removed when the job ends."""
+    """The folder of a job's input files and checkpoints, which is removed when the job ends."""
     return f"uploads/{job_id}"
 
 
 def exports_of(owner_id: UUID) -> str:
-    """The folder of the downloads of a data set or a result, which is removed with it."""
+    """The folder of the downloads of a data set, labels or a result, which is removed with it."""
     return f"exports/{owner_id}"
 
 
@@ -43,6 +44,11 @@ def writing(key: str) -> Iterator[BinaryIO]:
     except BaseException:
         upload.discard()
         raise
+
+
+def put(path: Path, key: str) -> None:
+    with path.open("rb") as source, writing(key) as target:
+        shutil.copyfileobj(source, target, 2**22)
 
 
 def reading(key: str) -> BinaryIO:

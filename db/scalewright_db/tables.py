@@ -211,6 +211,42 @@ model_versions = sa.Table(
     sa.UniqueConstraint("project_id", "name", "version"),
 )
 
+label_sets = sa.Table(
+    "label_sets",
+    metadata,
+    _column("id", sa.Uuid, primary_key=True),
+    _reference("project_id", "projects.id"),
+    _column("name", sa.Text),
+    _reference("dataset_id", "datasets.id", index=True),
+    _column("scale", sa.Integer),
+    _column("summary", JSON),
+    _reference("job_id", "jobs.id"),
+    _column("revision", sa.Integer, server_default="1"),
+    _created(),
+    sa.UniqueConstraint("project_id", "name"),
+)
+
+# The lines that a label set's smaller map draws. With these it needs no data set but its source.
+label_roads = sa.Table(
+    "label_roads",
+    metadata,
+    _owner("label_set_id", "label_sets.id", primary_key=True),
+    _column("row", sa.BigInteger, primary_key=True),
+    _column("width_mm", sa.Float),
+    _geometry("geom", nullable=False),
+)
+
+corrections = sa.Table(
+    "corrections",
+    metadata,
+    _owner("label_set_id", "label_sets.id", primary_key=True),
+    _column("feature_id", _ID, primary_key=True),
+    _column("value", JSONB),  # only the operators that were corrected
+    _reference("key_id", "api_keys.id"),
+    _created(),
+)
+
+# As they were derived from two maps.
 labels = sa.Table(
     "labels",
     metadata,
@@ -229,6 +265,7 @@ results = sa.Table(
     _column("dataset_id", sa.Uuid),  # kept by job_datasets until the job is dismissed
     _reference("network_id", "networks.id", nullable=True, index=True),
     _reference("model_id", "model_versions.id", nullable=True),
+    sa.Column("model_sha256", sa.Text),  # which alone identifies a shipped model
     _column("scale", sa.Integer),
     _column("operators", ARRAY(sa.Text)),
     _column("specification", JSON),
@@ -259,8 +296,8 @@ result_parts = sa.Table(
     _reference("part_id", "parts.id", primary_key=True, index=True),
 )
 
-# Buildings, lineage, eliminated sources, conflicts and changes. They are found by the extent of
-# their part, since an index on each geometry would cost a third as much as drawing it.
+# Buildings, lineage, eliminated sources, conflicts, changes and predictions. They are found by the
+# extent of their part, since an index on each geometry would cost a third as much as drawing it.
 result_features = sa.Table(
     "result_features",
     metadata,

@@ -5,11 +5,16 @@
 SERVICES = {
     "catalogue": "scalewright_services.catalogue.service:Catalogue",
     "generalisation": "scalewright_services.generalisation.service:Generalisation",
+    "operators": "scalewright_services.operators.service:Operators",
 }
 
 PREFIXES = {
     "/generalisation": "generalisation",
     "/processes/generalise/execution": "generalisation",
+    "/operators": "operators",
+    "/processes/label/execution": "operators",
+    "/processes/train/execution": "operators",
+    "/processes/predict/execution": "operators",
     "/": "catalogue",
 }
 

@@ -11,6 +11,9 @@ Status = Literal["accepted", "running", "successful", "failed", "dismissed"]
 Extension = Literal["gpkg", "parquet", "fgb", "geojson"]
 
 RESULT_TABLES = ("buildings", "lineage", "eliminated", "conflicts")
+LABEL_TABLE, PREDICTION_TABLE = "labels", "predictions"
+LABELS_FILE, MODEL_FILE = f"{LABEL_TABLE}.gpkg", "model.safetensors"
+MOST_CORRECTIONS = 10_000  # in one request
 
 
 class Document(BaseModel):
@@ -84,3 +87,52 @@ class Dataset(Document):
 class DatasetList(Document):
     datasets: list[Dataset]
     links: list[Link]
+
+
+class LabelSet(Document):
+    """What became of each building of a data set on a smaller map."""
+
+    id: UUID
+    name: str
+    source: UUID = Field(description="The data set of the buildings.")
+    scale: int
+    count: int
+    corrected: int = Field(description="How many buildings have a correction.")
+    summary: dict[str, Any] = Field(description="Of the labels as derived, before any correction.")
+    job: UUID = Field(description="The job that last derived them.")
+    created: datetime
+    links: list[Link]
+
+
+class LabelSetList(Document):
+    labels: list[LabelSet]
+    links: list[Link]
+
+
+class ModelUsed(Document):
+    """One fixed version of a model. The shipped model has only its name and its hash."""
+
+    name: str
+    version: int | None = None
+    id: UUID | None = None
+    sha256: str = Field(description="Of its file.")
+
+    @property
+    def reference(self) -> str:
+        """As a request names it."""
+        return f"{self.name}@{self.version}" if self.version else self.name
+
+
+class ModelVersion(ModelUsed):
+    """A project's model, which never changes. Training its name again makes the next version."""
+
+    version: int
+    id: UUID
+    kind: str
+    card: dict[str, Any] = Field(description="How it was trained, on what, and how well it did.")
+    created_at: datetime
+    links: list[Link]
+
+
+class ModelList(Document):
+    models: list[ModelVersion]

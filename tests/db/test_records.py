@@ -1,4 +1,4 @@
-"""Keys, model versions, labels and files."""
+"""Keys, model versions and files."""
 
 import hashlib
 import uuid
@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from scalewright.errors import NotFoundError, StateError
-from scalewright_db import datasets, jobs, keys, labels, models, storage
+from scalewright_db import keys, models, storage
 from scalewright_db.connection import engine
 from scalewright_db.settings import settings
 
@@ -50,35 +50,11 @@ def test_models_are_versioned_private_and_checked(connection, tmp_path):
         models.weights_of(connection, project, first.id),
     ):
         pass
+    found = [models.get(connection, project, it) for it in ("style", "style@1", first.id)]
+    assert found == [second, first, first]
     assert models.listed(connection, stranger) == []
     with pytest.raises(NotFoundError), models.weights_of(connection, stranger, second.id):
         pass
-
-
-def test_a_correction_replaces_a_label_and_its_origin(connection):
-    project = new_project(connection)
-    unused = {"request_digest": "", "request_id": "", "is_listed": False, "inputs": {}}
-    job = jobs.create(connection, id=uuid.uuid4(), project_id=project, process="import", **unused)
-    described = {"contents": {"fields": []}, "id_field": {"name": "id", "type": "string"}}
-    dataset = datasets.create(
-        connection,
-        project,
-        "town",
-        id=uuid.uuid4(),
-        job_id=job.id,
-        role="buildings",
-        crs="",
-        digest=0,
-        notes=[],
-        **described,
-    )
-    labels.put(connection, dataset, "25k", {"a": ["enlargement"], "b": []}, origin="engine")
-    labels.put(connection, dataset, "25k", {"b": ["displacement"]}, origin="review")
-    assert list(labels.read(connection, dataset, "25k")) == [
-        ("a", ["enlargement"], "engine"),
-        ("b", ["displacement"], "review"),
-    ]
-    assert not list(labels.read(connection, dataset, "50k"))
 
 
 @pytest.mark.usefixtures("servers")

@@ -18,6 +18,7 @@ def operations(town, *, collection="{dataset}", **others):
     feature = town.project.json("/collections/town/items")["features"][0]["id"]
     values = ids | {"collection_id": collection.format(**ids), "feature_id": feature}
     values |= {"process_id": "generalise", "z": 0, "x": 0, "y": 0}
+    values |= {"label_set": "town-25k", "model": "style"}
     for template, methods in town.project.json("/api")["paths"].items():
         filename = "map.gpkg" if template.startswith("/jobs") else "data.gpkg"
         for method in methods:

@@ -1,22 +1,33 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import schemathesis
 
 from tests.services.calling import village
 
 
+@pytest.fixture
+def stocked(project):
+    """A project with the data sets and the label set that the examples name."""
+    for name in ("town", "town-map"):
+        project.store(village()[0], name)
+    inputs = {"name": "town-25k", "source": "town", "target": "town-map", "scale": 25_000}
+    assert project.finished(project.post("/operators/label", json=inputs))["status"] == "successful"
+    return project
+
+
 def test_each_document_is_valid_openapi_3_0(project):
-    whole, own = project.json("/api"), project.json("/generalisation/api")
-    for document in (whole, own):
+    whole, own, other = (project.json(f"{it}/api") for it in ("", "/generalisation", "/operators"))
+    for document in (whole, own, other):
         schemathesis.openapi.from_dict(document).validate()
     assert "/generalisation/check" in own["paths"]
-    assert set(own["paths"]) < set(whole["paths"])
+    assert own["paths"].keys() | other["paths"].keys() < set(whole["paths"])
 
 
-def test_the_examples_work(project):
-    project.store(village()[0], "town")
+def test_the_examples_work(project, stocked):
     tried = 0
     for template, methods in project.json("/api")["paths"].items():
         for method, operation in methods.items():
@@ -26,7 +37,7 @@ def test_the_examples_work(project):
             content = operation.get("requestBody", {}).get("content", {})
             bodies = content.get("application/json", {}).get("examples", {}).values()
             requests = [{"json": it["value"]} for it in bodies]
-            if method == "get" and "{job_id}" not in template:
+            if method == "get" and not re.search("{(job_id|model)}", template):
                 requests = [{"params": query}]
             for request in requests:
                 answer = project.request(method, template.format(**values), **request)
@@ -35,8 +46,7 @@ def test_the_examples_work(project):
     assert tried > 25
 
 
-def test_schemathesis_finds_no_fault(project, tmp_path):
-    project.store(village()[0], "town")
+def test_schemathesis_finds_no_fault(project, stocked, tmp_path):
     checks = (
         "not_a_server_error",
         "status_code_conformance",
@@ -49,7 +59,9 @@ def test_schemathesis_finds_no_fault(project, tmp_path):
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{project.url}/api"]
     command += ["--header", f"Authorization: Bearer {project.key}", "--checks", ",".join(checks)]
     command += ["--seed", "1", "--max-examples", "10", "--phases", "examples,coverage,fuzzing"]
-    # It would delete the data set on which the other paths depend.
-    command += ["--exclude-name", "DELETE /datasets/{dataset}", "--suppress-health-check", "all"]
+    # It would delete the data set and the labels on which the other paths depend.
+    for path in ("/datasets/{dataset}", "/labels/{label_set}"):
+        command += ["--exclude-name", f"DELETE {path}"]
+    command += ["--suppress-health-check", "all"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stdout[-8000:]

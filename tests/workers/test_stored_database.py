@@ -1,32 +1,43 @@
-"""A database of the first release opens whole, and its results can be updated."""
+"""A database of each release opens whole, and its results can be updated."""
 
 import gzip
-import os
 
 import psycopg
 import pytest
 
 from scalewright.files import read_buildings, read_roads
-from scalewright_db import datasets, jobs, migrating
+from scalewright_db import datasets, jobs, label_sets, labels, layers, migrating, models
 from scalewright_db.connection import engine
 from scalewright_db.settings import settings
+from scalewright_workers.inputs import inputs_of
 from tests.stack import Worker
 from tests.support import DATA
 from tests.workers.support import Project, assert_identical
 
 
 @pytest.fixture
-def restored(project, own_servers, monkeypatch):
-    with psycopg.connect(own_servers.postgres.url, autocommit=True) as connection:
-        connection.execute("CREATE DATABASE released")
-    url = os.environ["SCALEWRIGHT_DATABASE_URL"].replace("@/scalewright", "@/released")
-    with psycopg.connect(url) as connection:
-        connection.execute(gzip.decompress((DATA / "database_0001.sql.gz").read_bytes()))
-    monkeypatch.setenv("SCALEWRIGHT_DATABASE_URL", url)
-    settings.cache_clear()
-    migrating.upgrade()
+def restore(project, own_servers, monkeypatch):
+    """Opens and upgrades the database of a revision, and gives its project."""
+
+    def opened(revision):
+        with psycopg.connect(own_servers.postgres.url, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE released_{revision}")
+        url = own_servers.postgres.url.replace("@/scalewright", f"@/released_{revision}")
+        with psycopg.connect(url) as connection:
+            connection.execute(gzip.decompress((DATA / f"database_{revision}.sql.gz").read_bytes()))
+        monkeypatch.setenv("SCALEWRIGHT_DATABASE_URL", url)
+        settings.cache_clear()
+        migrating.upgrade()
+        return Project(1, project.folder)
+
+    return opened
+
+
+@pytest.fixture
+def restored(restore):
+    project = restore("0001")
     with Worker({}):
-        yield Project(1, project.folder)
+        yield project
 
 
 def test_data_sets_results_and_changes(restored):
@@ -45,3 +56,19 @@ def test_data_sets_results_and_changes(restored):
 
     again = restored.generalised(town, previous=update)
     assert_identical(restored.result(again), restored.expected(*files))
+
+
+def test_labels_corrections_models_and_predictions(restore):
+    restore("0002")
+    with engine().begin() as connection:
+        label_set, model = label_sets.get(connection, 1, "25k"), models.get(connection, 1, "style")
+        table = layers.of_labels(label_set).whole(connection).set_index("source_id")
+        assert len(labels.roads_of(connection, label_set)) == 1
+        made = {job.process: job for job in jobs.listed(connection, 1, limit=9)}
+        predictions = layers.of_result(connection, made["predict"].id)["predictions"]
+        assert list(predictions.whole(connection)["source_id"]) == list(table.index)
+    assert (len(table), label_set.corrected) == (24, 1)
+    assert list(table.loc[3, ["elimination", "origin"]]) == [True, "corrected"]
+    assert model.card["taught"][0]["origins"]["corrected"] == 1
+    assert inputs_of(made["train"]).labels == (label_set.id,)
+    assert inputs_of(made["generalise"]).model == inputs_of(made["predict"]).model

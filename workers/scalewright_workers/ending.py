@@ -6,10 +6,10 @@ from typing import Literal
 import sqlalchemy as sa
 
 from scalewright.errors import StateError
-from scalewright_db import datasets, jobs, results, storage, tasks
+from scalewright_db import datasets, jobs, models, results, storage, tasks
 from scalewright_db.jobs import Job
 from scalewright_db.tasks import Task
-from scalewright_workers.inputs import files_of, layer_ids
+from scalewright_workers.inputs import files_of, layer_ids, model_id_of
 from scalewright_workers.stages import DISCARD, Work
 
 
@@ -33,7 +33,8 @@ def end_early(
 def discard(work: Work) -> None:
     connection, job = work.connection, work.job
     results.delete(connection, job.project_id, job.id)
-    # What the user imported by name stays. A job's own inputs go, unless another has taken them up.
+    # What the user has named stays: a data set, labels or a model. A job's own inputs go, unless
+    # another has taken them up.
     for dataset in datasets.made_by(connection, job.id) if job.process != "import" else ():
         with suppress(StateError):
             datasets.delete(connection, dataset)
@@ -41,5 +42,6 @@ def discard(work: Work) -> None:
     for file in range(len(files_of(job))):
         for dataset_id in layer_ids(job, file):
             datasets.drop_if_unrecorded(connection, dataset_id)
+    models.drop_if_unrecorded(connection, model_id_of(job))
     storage.remove(storage.uploads_of(job.id))
     storage.remove(storage.exports_of(job.id))

@@ -1,14 +1,13 @@
-"""Writing a data set or a result as files, a batch at a time, and putting those in storage."""
+"""Writing a data set, labels or a result as files, and putting those in storage."""
 
-import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pyarrow as pa
-import sqlalchemy as sa
 from pyproj import CRS
 
+from scalewright.api import LABEL_TABLE
 from scalewright.errors import NotFoundError, OutputError
 from scalewright.files import (
     GEOMETRY,
@@ -18,9 +17,10 @@ from scalewright.files import (
     write_stream,
 )
 from scalewright.specification import Specification
-from scalewright_db import bulk, datasets, jobs, layers, properties, results, storage
+from scalewright_db import bulk, datasets, jobs, label_sets, layers, properties, results, storage
 from scalewright_db.layers import Layer
 from scalewright_workers.inputs import ExportInputs
+from scalewright_workers.operators.labelling import write_label_set
 from scalewright_workers.stages import START, Stage, Work
 
 _BATCH = 50_000
@@ -47,9 +47,7 @@ def _export(work: Work) -> dict[str, object]:
             raise OSError(error) from error
         # The first file is stored last, so that where it is there, so are the others.
         for path in reversed(paths):
-            key = f"{storage.exports_of(inputs.owner)}/{path.name}"
-            with path.open("rb") as source, storage.writing(key) as target:
-                shutil.copyfileobj(source, target, 2**22)
+            storage.put(path, inputs.key_of(path.name))
     try:
         _layers(work, inputs)
     except NotFoundError:
@@ -63,6 +61,8 @@ def _layers(work: Work, inputs: ExportInputs) -> list[Layer]:
     connection, project_id = work.connection, work.job.project_id
     if inputs.subject == "data":
         return [layers.of_dataset(datasets.get(connection, project_id, inputs.owner))]
+    if inputs.subject == LABEL_TABLE:
+        return [layers.of_labels(label_sets.get(connection, project_id, inputs.owner))]
     if jobs.get(connection, project_id, inputs.owner).status != "successful":
         raise NotFoundError(f"The result of job {inputs.owner} has been deleted.")
     found = layers.of_result(connection, inputs.owner).values()
@@ -72,6 +72,11 @@ def _layers(work: Work, inputs: ExportInputs) -> list[Layer]:
 def _write(
     work: Work, inputs: ExportInputs, streams: dict[str, TableStream], path: Path
 ) -> list[Path]:
+    if inputs.subject == LABEL_TABLE:
+        write_label_set(work, inputs.owner, path)
+        # The files of earlier revisions will never be asked for again.
+        storage.remove(storage.exports_of(inputs.owner))
+        return [path]
     if inputs.subject != "map":
         [(name, stream)] = streams.items()
         write_stream(stream, path, layer=name)
@@ -93,10 +98,7 @@ def _stream(work: Work, layer: Layer, advance: Callable[[int], None]) -> TableSt
     schema = stored.append(pa.field(GEOMETRY, pa.binary())) if layer.has_geometry else stored
 
     def batches() -> Iterator[pa.Table]:
-        rows = layer.rows().subquery()
-        query = sa.select(sa.cast(rows.c.properties, sa.Text), bulk.wkb(rows.c.geom))
-        query = query.order_by(rows.c.part_id, rows.c.row)
-        for texts, wkbs in bulk.fetch_in_batches(work.connection, query, _BATCH):
+        for texts, wkbs in bulk.fetch_in_batches(work.connection, layer.in_order(), _BATCH):
             geometry = [pa.array(wkbs, pa.binary())] if layer.has_geometry else []
             yield pa.table([*properties.decoded(texts, stored).columns, *geometry], schema=schema)
             advance(len(texts))

@@ -1,14 +1,16 @@
 """What each kind of job is given. It is stored with the job, with every name resolved to an id."""
 
 from collections.abc import Iterator
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, get_args
 from uuid import UUID, uuid5
 
 from pydantic import BaseModel
 
-from scalewright.api import Extension, Role
-from scalewright.parameters import Operator
+from scalewright.api import Extension, ModelUsed, Role
+from scalewright.operators.parameters import TrainParameters
+from scalewright.parameters import OPERATORS, Operator
 from scalewright.specification import Specification
+from scalewright_db import storage
 from scalewright_db.jobs import Job
 
 
@@ -51,41 +53,105 @@ class BarrierInput(_Model):
     width_mm: float
 
 
-class GeneraliseInputs(_Model):
-    process: ClassVar[str] = "generalise"
+class MapInputs(_Model):
+    """Buildings among the lines of a map at some scale."""
 
-    buildings: Features
     roads: Features | Literal["own"] | None = "own"  # "own": those imported with the buildings
     barriers: tuple[BarrierInput, ...] = ()
     scale: int
-    operators: tuple[Operator, ...]
     specification: Specification
-    previous: UUID | None = None  # the job whose result this one updates
 
     def features(self) -> Iterator[tuple[Role, Features]]:
-        yield "buildings", self.buildings
+        """The buildings, which a subclass puts first, and then the lines."""
         if isinstance(self.roads, UUID | ImportInputs):
             yield "roads", self.roads
         for barrier in self.barriers:
             yield "barrier", barrier.features
 
 
+class _SplitInputs(MapInputs):
+    """Of a job that is divided by ground."""
+
+    buildings: Features
+
+    def features(self) -> Iterator[tuple[Role, Features]]:
+        yield "buildings", self.buildings
+        yield from super().features()
+
+
+class GeneraliseInputs(_SplitInputs):
+    process: ClassVar[str] = "generalise"
+
+    operators: tuple[Operator, ...]
+    operator_model: ModelUsed | None = None
+    previous: UUID | None = None  # the job whose result this one updates
+
+    @property
+    def model(self) -> ModelUsed | None:
+        return self.operator_model
+
+
+class PredictInputs(_SplitInputs):
+    process: ClassVar[str] = "predict"
+    operators: ClassVar[tuple[Operator, ...]] = OPERATORS
+    previous: ClassVar[None] = None
+
+    model: ModelUsed
+
+
+class LabelInputs(MapInputs):
+    """All its features are stored data sets."""
+
+    process: ClassVar[str] = "label"
+
+    name: str
+    source: UUID
+    target: UUID
+    target_is_job: bool = False  # whose map is the target, rather than a data set
+    key: str | None = None
+    use_keys: bool = True
+
+    def features(self) -> Iterator[tuple[Role, Features]]:
+        yield "buildings", self.source
+        yield from super().features()
+
+
+class TrainInputs(_Model):
+    process: ClassVar[str] = "train"
+
+    name: str
+    labels: tuple[UUID, ...]
+    parameters: TrainParameters
+    start_from: tuple[ModelUsed, ...] = ()
+
+
 class ExportInputs(_Model):
     process: ClassVar[str] = "export"
 
-    owner: UUID  # a data set for "data", and otherwise a job
-    subject: Literal["data", "map", "changes"]
+    owner: UUID  # a data set for "data", a label set for "labels", and otherwise a job
+    subject: Literal["data", "labels", "map", "changes", "predictions"]
     extension: Extension
+    revision: int | None = None  # of labels, which alone can change
+
+    def key_of(self, filename: str) -> str:
+        revision = f"{self.revision}/" if self.revision else ""
+        return f"{storage.exports_of(self.owner)}/{revision}{filename}"
 
 
-Inputs = ImportInputs | GeneraliseInputs | ExportInputs
+SplitInputs = GeneraliseInputs | PredictInputs
+Inputs = ImportInputs | SplitInputs | LabelInputs | TrainInputs | ExportInputs
+_BY_PROCESS: dict[str, type[Inputs]] = {it.process: it for it in get_args(Inputs)}
+
+
+def inputs_of(job: Job) -> Inputs:
+    return _BY_PROCESS[job.process](**job.inputs)
 
 
 def files_of(job: Job) -> list[ImportInputs]:
     """Those that the job has to import."""
-    if job.process == ImportInputs.process:
-        return [ImportInputs(**job.inputs)]
-    given = GeneraliseInputs(**job.inputs).features() if job.process == "generalise" else ()
+    if isinstance(inputs := inputs_of(job), ImportInputs):
+        return [inputs]
+    given = inputs.features() if isinstance(inputs, MapInputs) else ()
     return [
         it.model_copy(update={"role": role}) for role, it in given if isinstance(it, ImportInputs)
     ]
@@ -94,3 +160,8 @@ def files_of(job: Job) -> list[ImportInputs]:
 def layer_ids(job: Job, file: int) -> tuple[UUID, UUID]:
     """For a file's data set and for its roads. Being known, their tables can be cleared away."""
     return uuid5(job.id, f"{file}"), uuid5(job.id, f"{file} roads")
+
+
+def model_id_of(job: Job) -> UUID:
+    """For the model that the job trains. Being known, its weights can be cleared away."""
+    return uuid5(job.id, "model")

@@ -1,17 +1,18 @@
 """Running one task: claiming it, recording its outcome, and moving its job on."""
 
 import logging
+import os
 import signal
+import socket
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+import zlib
 from typing import Any
 
 import sqlalchemy as sa
 
 from scalewright.errors import ScalewrightError
 from scalewright_db import jobs, storage, tasks
-from scalewright_db.connection import engine, is_outage
+from scalewright_db.connection import Lock, engine, is_outage, try_to_hold
 from scalewright_db.jobs import Job
 from scalewright_db.tasks import Task
 from scalewright_workers import broker, logs
@@ -29,10 +30,10 @@ log = logging.getLogger(__name__)
 def run_task(task_id: int, queue: str) -> None:
     """Run a task of the queue, unless it is done or another worker has it."""
     try:
-        made = _attempt(task_id)
+        made = _attempt(task_id, queue)
         # A lone task does not go to the back of the queue, so a small job waits only once.
         while [task.queue for task in made] == [queue]:
-            made = _attempt(made[0].id)
+            made = _attempt(made[0].id, queue)
         broker.send(made)
     except Exception as error:
         if not is_outage(error):
@@ -40,9 +41,11 @@ def run_task(task_id: int, queue: str) -> None:
         log.warning("the database is away", extra={"task_id": task_id})
 
 
-def _attempt(task_id: int) -> list[Task]:
+def _attempt(task_id: int, queue: str) -> list[Task]:
     """Return the tasks that follow from it."""
     with engine().connect() as connection:
+        if queue == "gpu" and not _takes_device(connection):
+            return []
         if not tasks.claim(connection, task_id) or not (begun := _begin(task_id)):
             return []
         work, started = Work(connection, *begun), time.perf_counter()
@@ -86,8 +89,11 @@ def _run(work: Work) -> list[Task]:
         raise RuntimeError("every attempt was cut short")
     stages = stages_of(work.job)
     position = [stage.name for stage in stages].index(work.task.stage)
-    with _deadline(work.connection, stages[position].most_seconds):
+    work.allow(stages[position].most_seconds)
+    try:
         output = stages[position].run(work)
+    finally:
+        signal.alarm(0)
     return _move_on(work, output, stages, stages[position + 1 :])
 
 
@@ -95,8 +101,7 @@ def _move_on(work: Work, output: Any, stages: list[Stage], later: list[Stage]) -
     """Record the task as done. The last of a stage makes the next one's tasks, or ends the job."""
     connection, job = work.connection, work.job
     # Under this lock, tasks that end together are counted one by one.
-    if jobs.get(connection, job.project_id, job.id, lock=True).status not in jobs.ACTIVE:
-        raise JobEndedError
+    work.hold_job()
     if (share := tasks.finish(connection, work.task.id, output)) < 1:
         jobs.update(connection, job.id, progress=progress_at(stages, work.task.stage, share))
         return []
@@ -112,6 +117,8 @@ def _move_on(work: Work, output: Any, stages: list[Stage], later: list[Stage]) -
 def _after_error(job: Job, task: Task, error: Exception) -> list[Task]:
     """Fail the job, or leave the task for the sweep to send again."""
     if isinstance(error, JobEndedError):
+        # The task may have stored a file since its job was cleared away.
+        storage.remove(storage.uploads_of(job.id))
         return []
     is_bad_input = isinstance(error, ScalewrightError)
     is_passing = is_outage(error) or isinstance(error, OSError)
@@ -131,13 +138,10 @@ def _after_error(job: Job, task: Task, error: Exception) -> list[Task]:
         return end_early(connection, job, "failed", message, is_bad_input=is_bad_input)
 
 
-@contextmanager
-def _deadline(connection: sa.Connection, seconds: int) -> Iterator[None]:
-    """End a process that hangs, even in a kernel; and free the task of one that is frozen."""
-    timeout = sa.func.set_config("idle_in_transaction_session_timeout", f"{6 * seconds}s", True)
-    connection.execute(sa.select(timeout))
-    signal.alarm(seconds)
-    try:
-        yield
-    finally:
-        signal.alarm(0)
+def _takes_device(connection: sa.Connection) -> bool:
+    """A worker runs one task of the gpu queue at a time. The sweep sends any other again.
+
+    Two would share one device, and could keep every other job waiting for hours.
+    """
+    worker = zlib.crc32(f"{os.getppid()}@{socket.gethostname()}".encode())
+    return try_to_hold(connection, Lock.DEVICE, worker)

@@ -4,6 +4,7 @@ A task runs in one transaction, which also records that it is done. So its work 
 however often its message arrives or its worker dies.
 """
 
+import signal
 from collections.abc import Callable
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -24,6 +25,9 @@ START, DISCARD = "start", "discard"
 _PROCESSES = {
     "import": "scalewright_workers.importing:STAGES",
     "generalise": "scalewright_workers.generalising:STAGES",
+    "label": "scalewright_workers.operators.labelling:STAGES",
+    "train": "scalewright_workers.operators.training:STAGES",
+    "predict": "scalewright_workers.operators.predicting:STAGES",
     "export": "scalewright_workers.exporting:STAGES",
 }
 
@@ -45,14 +49,25 @@ class Work:
         [output] = tasks.outputs(self.connection, self.job.id, stage)
         return output
 
-    def report(self, share: float) -> None:
+    def hold_job(self, connection: sa.Connection | None = None) -> Job:
+        """Keep the job from ending until the transaction does, or stop if it has ended."""
+        job = jobs.get(connection or self.connection, self.job.project_id, self.job.id, lock=True)
+        if job.status not in jobs.ACTIVE:
+            raise JobEndedError
+        return job
+
+    def report(self, share: float, message: str | None = None) -> None:
         """Show how far a long task has come, and stop it if its job has ended."""
         with engine().begin() as connection:
-            job = jobs.get(connection, self.job.project_id, self.job.id, lock=True)
-            if job.status not in jobs.ACTIVE:
-                raise JobEndedError
-            progress = progress_at(stages_of(job), self.task.stage, share)
-            jobs.update(connection, job.id, progress=max(progress, job.progress))
+            job = self.hold_job(connection)
+            progress = max(progress_at(stages_of(job), self.task.stage, share), job.progress)
+            jobs.update(connection, job.id, progress=progress, message=message or job.message)
+
+    def allow(self, seconds: int) -> None:
+        """From now, end a process that hangs, even in a kernel; and free a frozen one's task."""
+        timeout = sa.func.set_config("idle_in_transaction_session_timeout", f"{6 * seconds}s", True)
+        self.connection.execute(sa.select(timeout))
+        signal.alarm(seconds)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Data sets and the layers of results, described as in OGC API - Features."""
+"""Data sets, label sets and the layers of results, described as in OGC API - Features."""
 
 from typing import Literal
 
@@ -66,6 +66,8 @@ def get_collection(request: Request, collection_id: CollectionId) -> Collection:
 
 def title_of(layer: Layer) -> str:
     source = f"{layer.dataset.name}, edition {layer.dataset.edition}"
+    if layer.label_set:
+        return f"{source}: labels {layer.label_set.name}"
     return f"{source}: {layer.name} of job {str(layer.job_id)[:8]}" if layer.job_id else source
 
 
@@ -79,7 +81,7 @@ def _described(request: Request, layer: Layer) -> Collection:
     ]
     if layer.has_geometry and layer.dataset.srid:
         links.append(link(request, "tiles", f"{path}/tiles/WebMercatorQuad", title="TileJSON"))
-    if layer.job_id is None:
+    if layer.owner_id is None:
         links += download_links(request, f"/datasets/{layer.dataset.id}", "data")
     storage = crs.storage_crs(layer.dataset.crs)
     return Collection(

@@ -1,11 +1,10 @@
-"""A project's data sets and models."""
+"""A project's data sets."""
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel
 
 from scalewright import api
 from scalewright.geojson import name_of
-from scalewright_db import datasets, models, storage
+from scalewright_db import datasets, storage
 from scalewright_services.catalogue.lookup import DatasetName
 from scalewright_services.common.access import Reader, Writer
 from scalewright_services.common.database import transaction
@@ -13,10 +12,6 @@ from scalewright_services.common.links import download_links, link, page_of
 from scalewright_services.common.queries import Limit, Offset
 
 router = APIRouter(tags=["Data sets"])
-
-
-class ModelList(BaseModel):
-    models: list[models.ModelVersion]
 
 
 @router.get("/datasets", response_model_exclude_none=True)
@@ -38,18 +33,11 @@ def get_dataset(request: Request, caller: Reader, dataset: DatasetName) -> api.D
 
 @router.delete("/datasets/{dataset}", status_code=204)
 def delete_dataset(caller: Writer, dataset: DatasetName) -> None:
-    """Delete one edition. 409 while a job or another data set needs it."""
+    """Delete one edition. 409 while a job, a label set or another data set needs it."""
     with transaction() as connection:
         found = datasets.get(connection, caller.project_id, dataset)
         datasets.delete(connection, found)
     storage.remove(storage.exports_of(found.id))
-
-
-@router.get("/models", tags=["Models"])
-def list_models(caller: Reader) -> ModelList:
-    """Every version of the project's models."""
-    with transaction() as connection:
-        return ModelList(models=models.listed(connection, caller.project_id))
 
 
 def _described(request: Request, dataset: datasets.Dataset) -> api.Dataset:

@@ -1,4 +1,4 @@
-"""Data sets and results as files. A worker writes each when it is first asked for."""
+"""Files. A worker writes that of a data set, labels or a result when it is first asked for."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any
@@ -8,19 +8,26 @@ from fastapi import APIRouter, Path, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
+from scalewright.api import LABELS_FILE, MODEL_FILE
 from scalewright.errors import NotFoundError
-from scalewright_db import datasets, jobs, storage
-from scalewright_services.catalogue.lookup import DatasetName, JobId, find_job
+from scalewright_db import datasets, jobs, label_sets, models, storage
+from scalewright_services.catalogue.lookup import (
+    DatasetName,
+    JobId,
+    LabelSetName,
+    ModelName,
+    find_job,
+)
 from scalewright_services.common import limits
 from scalewright_services.common.access import Reader
 from scalewright_services.common.database import promptly
 from scalewright_services.common.job_documents import require_success, wait_for
-from scalewright_services.common.links import FILE_TYPES
+from scalewright_services.common.links import BYTES, FILE_TYPES
 from scalewright_services.common.openapi import content_of
 from scalewright_services.common.problems import UnavailableError
 from scalewright_workers import submitting
 
-_FILE: dict[int | str, dict[str, Any]] = {200: content_of(*FILE_TYPES.values())}
+_FILE: dict[int | str, dict[str, Any]] = {200: content_of(*FILE_TYPES.values(), BYTES)}
 _READ_BYTES = 2**20
 
 router = APIRouter(tags=["Downloads"], default_response_class=StreamingResponse, responses=_FILE)
@@ -42,7 +49,7 @@ async def download_dataset(
 async def download_result(
     request: Request, job_id: JobId, filename: Annotated[str, Path(examples=["map.gpkg"])]
 ) -> StreamingResponse:
-    """map.EXT, or changes.EXT of an update. EXT is gpkg, parquet, fgb or geojson.
+    """map.EXT, changes.EXT of an update, or predictions.EXT. EXT is gpkg, parquet, fgb or geojson.
 
     Only map.gpkg holds all four tables. The other formats also have map.lineage.EXT,
     map.eliminated.EXT and map.conflicts.EXT.
@@ -50,6 +57,22 @@ async def download_result(
     job = await promptly(lambda connection: find_job(connection, request, job_id))
     require_success(job)
     return await _download(request, job.id, filename)
+
+
+@router.get(f"/labels/{{label_set}}/files/{LABELS_FILE}")
+async def download_labels(
+    request: Request, caller: Reader, label_set: LabelSetName
+) -> StreamingResponse:
+    """With their corrections and their roads, as `scalewright operators train` takes them."""
+    found = await promptly(lambda database: label_sets.get(database, caller.project_id, label_set))
+    return await _download(request, found.id, LABELS_FILE)
+
+
+@router.get(f"/models/{{model}}/files/{MODEL_FILE}")
+async def download_model(caller: Reader, model: ModelName) -> StreamingResponse:
+    """As the commands take it, in --model or --operator-model."""
+    found = await promptly(lambda connection: models.get(connection, caller.project_id, model))
+    return await _served(models.key_of(found.id), MODEL_FILE)
 
 
 async def _download(request: Request, owner_id: UUID, filename: str) -> StreamingResponse:
@@ -61,13 +84,17 @@ async def _download(request: Request, owner_id: UUID, filename: str) -> Streamin
         if writing.status in jobs.ACTIVE:
             raise UnavailableError("The file is still being written. Ask for it again.")
         require_success(writing)
+    return await _served(key, filename)
+
+
+async def _served(key: str, filename: str) -> StreamingResponse:
     if (size := await run_in_threadpool(storage.size_of, key)) is None:
-        raise NotFoundError("It was deleted while the file was being written.")
+        raise NotFoundError("It was deleted or changed while the file was being written.")
     headers = {
         "Content-Length": str(size),
         "Content-Disposition": f'attachment; filename="{filename}"',
     }
-    media_type = FILE_TYPES[filename.rpartition(".")[2]]
+    media_type = FILE_TYPES.get(filename.rpartition(".")[2], BYTES)
     return StreamingResponse(_blocks_of(key), headers=headers, media_type=media_type)
 
 

@@ -8,7 +8,7 @@ import orjson
 import sqlalchemy as sa
 from fastapi import APIRouter, Path, Query, Request, Response
 
-from scalewright.api import Link
+from scalewright.api import PREDICTION_TABLE, Link
 from scalewright.errors import NotFoundError
 from scalewright_db import paging
 from scalewright_db.layers import Layer
@@ -113,8 +113,8 @@ def _area_of(layer: Layer, bbox: str, given: crs.Offered) -> paging.Area | None:
 
 
 def _feature_of(layer: Layer, row: sa.Row[Any]) -> dict[str, Any]:
-    has_source_ids = layer.job_id is None or layer.name == "eliminated"
-    is_number = has_source_ids and layer.dataset.id_field.type.startswith("int")
+    has_source_ids = layer.job_id is None or layer.name in ("eliminated", PREDICTION_TABLE)
+    is_number = has_source_ids and layer.dataset.has_integer_ids
     feature_id = _position_text(row) if layer.name in _WITHOUT_IDS else row.id
     return {
         "type": "Feature",

@@ -8,8 +8,9 @@ from uuid import UUID
 import sqlalchemy as sa
 from fastapi import Path, Request
 
+from scalewright.api import LABEL_TABLE
 from scalewright.errors import NotFoundError
-from scalewright_db import datasets, jobs, layers
+from scalewright_db import datasets, jobs, label_sets, layers
 from scalewright_db.layers import Layer
 from scalewright_services.catalogue.crs import unplaced
 from scalewright_services.common.database import transaction
@@ -20,7 +21,13 @@ DatasetName = Annotated[
     str, Path(description="An id, or a name for its latest edition.", examples=["town"])
 ]
 CollectionId = Annotated[
-    str, Path(description="A data set's id or name, or JOB.LAYER.", examples=["town"])
+    str,
+    Path(description="A data set's id or name, JOB.LAYER or LABEL_SET.labels.", examples=["town"]),
+]
+LabelSetName = Annotated[str, Path(description="An id or a name.", examples=["town-25k"])]
+ModelName = Annotated[
+    str,
+    Path(description="An id, NAME@VERSION, or a name for its latest version.", examples=["style"]),
 ]
 
 _NO_SUCH_TABLE, _INTERNAL_ERROR = "42P01", "XX000"
@@ -36,7 +43,7 @@ def find_job(connection: sa.Connection, request: Request, job_id: str) -> jobs.J
 
 
 def id_of(layer: Layer) -> str:
-    return f"{layer.job_id}.{layer.name}" if layer.job_id else str(layer.dataset.id)
+    return f"{layer.owner_id}.{layer.name}" if layer.owner_id else str(layer.dataset.id)
 
 
 @contextmanager
@@ -55,11 +62,14 @@ def reading(request: Request, collection_id: str) -> Iterator[tuple[sa.Connectio
 
 
 def _find_layer(connection: sa.Connection, request: Request, collection_id: str) -> Layer:
-    job_id, _, name = collection_id.rpartition(".")
+    owner, _, name = collection_id.rpartition(".")
+    project_id = request.state.caller.project_id
     with suppress(NotFoundError, KeyError):
-        if find_job(connection, request, job_id).status == "successful":
-            return layers.of_result(connection, UUID(job_id))[name]
+        if find_job(connection, request, owner).status == "successful":
+            return layers.of_result(connection, UUID(owner))[name]
     with suppress(NotFoundError):
-        project_id = request.state.caller.project_id
         return layers.of_dataset(datasets.get(connection, project_id, collection_id))
+    with suppress(NotFoundError):
+        if name == LABEL_TABLE:
+            return layers.of_labels(label_sets.get(connection, project_id, owner))
     raise NotFoundError(f"There is no collection {collection_id!r}. /collections lists them.")

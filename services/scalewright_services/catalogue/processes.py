@@ -68,7 +68,7 @@ def describe_process(
             title=_title_of(name),
             description=field["description"],
             min_occurs=int(name in schema["required"]),
-            json_schema=in_3_0(field, schema["$defs"]),
+            json_schema=in_3_0(field, schema.get("$defs")),
         )
         for name, field in schema["properties"].items()
     }

@@ -38,6 +38,7 @@ async def landing_page(request: Request) -> LandingPage:
         link(request, f"{OGC_REL}/processes", "/processes"),
         link(request, f"{OGC_REL}/job-list", "/jobs"),
         link(request, "related", "/datasets", title="Data sets"),
+        link(request, "related", "/labels", title="Label sets"),
         link(request, "related", "/models", title="Models"),
     ]
     return LandingPage(title="Scalewright", description=openapi.DESCRIPTION, links=links)

@@ -8,6 +8,8 @@ from scalewright_services.catalogue import (
     downloads,
     items,
     jobs,
+    labels,
+    models,
     processes,
     property_types,
     root,
@@ -18,7 +20,7 @@ from scalewright_services.common.building import service
 
 router = APIRouter()
 for part in (
-    *(root, processes, jobs, uploads, datasets, downloads),
+    *(root, processes, jobs, uploads, datasets, labels, models, downloads),
     *(collections, property_types, items, tiles),
 ):
     router.include_router(part.router)
@@ -26,4 +28,4 @@ for part in (
 
 @service("catalogue", router)
 class Catalogue:
-    """Data sets, jobs, collections and tiles."""
+    """Data sets, labels, models, jobs, collections and tiles."""

@@ -24,6 +24,7 @@ from scalewright_services.common.access import Writer
 from scalewright_services.common.bodies import chunks_of
 from scalewright_services.common.database import transaction
 from scalewright_services.common.lanes import Places
+from scalewright_services.common.links import BYTES
 from scalewright_services.common.new_jobs import IdempotencyKey, new_job
 from scalewright_services.common.openapi import content_of
 from scalewright_services.common.problems import MalformedError
@@ -67,7 +68,7 @@ class ImportRequest(BaseModel):
     "/datasets",
     status_code=201,
     responses=job_documents.CREATED,
-    openapi_extra={"requestBody": content_of("application/octet-stream")},
+    openapi_extra={"requestBody": content_of(BYTES)},
 )
 async def import_dataset(
     request: Request,

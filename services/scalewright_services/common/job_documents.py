@@ -13,7 +13,7 @@ from scalewright_db import jobs
 from scalewright_db.jobs import Job
 from scalewright_services.common.database import promptly
 from scalewright_services.common.lanes import Places
-from scalewright_services.common.links import GEOJSON, JSON, OGC_REL, download_links, link
+from scalewright_services.common.links import BYTES, GEOJSON, JSON, OGC_REL, download_links, link
 from scalewright_services.common.problems import (
     JobFailedError,
     ResultNotReadyError,
@@ -21,6 +21,9 @@ from scalewright_services.common.problems import (
 )
 
 _WAITING = Places(64)
+# For the processes that have a result: the output that is its whole file, and that file's name.
+_FILES = {"generalise": ("map", "map"), "predict": ("file", api.PREDICTION_TABLE)}
+_STORED = {"import": "/datasets", "label": "/labels"}
 
 CREATED: dict[int | str, dict[str, Any]] = {
     201: {
@@ -36,8 +39,8 @@ def status_of(request: Request, job: Job, *, is_brief: bool = False) -> api.Job:
     links = [link(request, "self", path)]
     if job.status == "successful":
         links.append(link(request, f"{OGC_REL}/results", f"{path}/results"))
-        if _tables_of(job) and not is_brief:
-            links += download_links(request, path, "map")
+        if job.process in _FILES and not is_brief:
+            links += download_links(request, path, _FILES[job.process][1])
     return api.Job(
         id=job.id,
         process=job.process,
@@ -61,21 +64,25 @@ def created(request: Request, job: Job) -> Response:
 
 
 def results_of(request: Request, job: Job) -> dict[str, Any]:
-    """Tables by reference, and the rest by value."""
+    """Tables and what is stored by reference, and the rest by value."""
     require_success(job)
+    outputs = job.outputs or {}
     links = {
         name: link(request, "items", f"/collections/{job.id}.{name}/items", GEOJSON)
         for name in _tables_of(job)
     }
-    outputs = job.outputs or {}
-    if links:
-        links["map"] = download_links(request, f"/jobs/{job.id}", "map")[0]
-        record = {name: value for name, value in outputs.items() if name != "summary"}
-        values = {"summary": outputs["summary"], "provenance": record}
+    values = {name: outputs[name] for name in ("summary", "model", "device") if outputs.get(name)}
+    if job.process in _FILES:
+        output, subject = _FILES[job.process]
+        links[output] = download_links(request, f"/jobs/{job.id}", subject)[0]
+        values["provenance"] = {name: it for name, it in outputs.items() if name != "summary"}
+    elif job.process == "train":
+        path = f"/models/{outputs['model']['id']}/files/{api.MODEL_FILE}"
+        links["file"] = link(request, "enclosure", path, BYTES)
     else:
-        stored = {name: value for name, value in outputs.items() if value}
-        links = {name: link(request, "item", f"/datasets/{it}") for name, it in stored.items()}
-        values = {}
+        stored = {name: it for name, it in outputs.items() if it and name not in values}
+        folder = _STORED[job.process]
+        links = {name: link(request, "item", f"{folder}/{it}") for name, it in stored.items()}
     return {name: it.model_dump(exclude_none=True) for name, it in links.items()} | {
         name: {"value": value, "mediaType": JSON} for name, value in values.items()
     }
@@ -103,10 +110,10 @@ async def wait_for(request: Request, job: Job, seconds: float) -> Job:
 
 
 def _tables_of(job: Job) -> tuple[str, ...]:
-    summary = (job.outputs or {}).get("summary")
-    if summary is None:
-        return ()
-    return (*api.RESULT_TABLES, "changes") if "changes" in summary else api.RESULT_TABLES
+    if job.process != "generalise":
+        return (api.PREDICTION_TABLE,) if job.process == "predict" else ()
+    is_update = "changes" in (job.outputs or {})["summary"]
+    return (*api.RESULT_TABLES, "changes") if is_update else api.RESULT_TABLES
 
 
 def _without_storage_keys(value: Any) -> Any:

@@ -8,6 +8,7 @@ from fastapi import Request
 from scalewright.api import Link
 
 JSON = "application/json"
+BYTES = "application/octet-stream"
 GEOJSON = "application/geo+json"
 OGC_REL = "http://www.opengis.net/def/rel/ogc/1.0"
 FILE_TYPES = {

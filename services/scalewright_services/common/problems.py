@@ -61,6 +61,10 @@ class UnavailableError(errors.ScalewrightError):
     """The service cannot answer anyone just now."""
 
 
+class NotInstalledError(errors.ScalewrightError):
+    """The server lacks an extra, so asking again will not help."""
+
+
 class DiskFullError(errors.ScalewrightError):
     pass
 
@@ -76,6 +80,7 @@ STATUSES: dict[type[Exception], int] = {
     errors.ScalewrightError: 422,
     errors.OverloadError: 429,
     JobFailedError: 500,
+    NotInstalledError: 501,
     errors.SetUpError: 503,
     UnavailableError: 503,
     DiskFullError: 507,

@@ -6,9 +6,10 @@ from scalewright_workers.generalising import drawing, finishing, network, planni
 from scalewright_workers.importing import LOADING
 from scalewright_workers.stages import Stage
 
-_MOST_SECONDS = 600
+MOST_SECONDS = 600
 
-STAGES = [
+# Any job that is divided by ground begins with these, and then has a task for each of `runs`.
+DIVIDING = [
     *(replace(stage, message="Starting") for stage in LOADING),
     Stage(starting.STAGE, "Starting", starting.start),
     Stage("lines", "Selecting the roads", network.draw_lines, network.runs_of_rows, weight=2),
@@ -16,6 +17,9 @@ STAGES = [
     Stage("faces", "Finding the street blocks", network.find_faces, network.tiles, weight=4),
     Stage("blocks", "Finding the street blocks", network.join_faces, network.if_unfinished),
     Stage("plan", "Dividing the work", planning.plan),
-    Stage("draw", "Generalising", drawing.draw, planning.runs, 88, most_seconds=_MOST_SECONDS),
+]
+STAGES = [
+    *DIVIDING,
+    Stage("draw", "Generalising", drawing.draw, planning.runs, 88, most_seconds=MOST_SECONDS),
     Stage("finish", "Summing up", finishing.finish),
 ]

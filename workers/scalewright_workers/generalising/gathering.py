@@ -7,13 +7,17 @@ and those next to its parcels, which it reads outwards until every one is whole.
 from dataclasses import dataclass, replace
 
 import numpy as np
+import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from scalewright import grid
 from scalewright.files import frame_of
 from scalewright.footprints import footprints_of
+from scalewright.generalisation.brief import Source
+from scalewright.generalisation.guidance import Guided
 from scalewright.generalisation.parcels import Parcels, parcels_of
 from scalewright.generalisation.siting import Sited, site
+from scalewright.generalisation.survey import Survey
 from scalewright.generalisation.traits import traits_of
 from scalewright.geometry.vectors import Floats, Indices
 from scalewright.network import Network, network_of
@@ -38,8 +42,26 @@ class Gathered:
     network: Network  # all that is in range of my parcels
     ground: Floats  # boxes, outside which nothing was looked at
 
+    def survey(self, order: Order, rows: Indices) -> Survey:
+        """Of some rows, which are whole parcels."""
+        features, brief = self.features.take(rows), order.brief
+        position = np.full(len(self.features), -1)
+        position[rows] = np.arange(len(rows))
+        footprints = replace(self.parcels.footprints, rows=position[self.parcels.footprints.rows])
+        return Survey(
+            Source.of(features.frame(brief.crs), brief.specification),
+            features.typed_ids(order.buildings.id_field.arrow().type),
+            footprints.select(footprints.rows >= 0),
+            {position[row]: why for row, why in self.reasons.items() if position[row] >= 0},
+            Guided.none(len(rows)),
+            self.network,
+            brief,
+        )
+
 
 def gather(work: Work, order: Order, first: int, end: int) -> Gathered:
+    # Every query here has an index, but the planner overrates what a list of boxes will find.
+    work.connection.execute(sa.text("SET LOCAL enable_seqscan = off"))
     reader, brief = reader_of(work, order.buildings), order.brief
     features = reader.in_cells(first, end)
     sited, reasons, looked_at = _sited(work, order, features)

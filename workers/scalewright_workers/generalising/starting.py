@@ -1,6 +1,7 @@
 """The stage that settles a job's data sets and its network. All later ones read them back."""
 
 import hashlib
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import Any, Self
 from uuid import UUID
@@ -13,14 +14,17 @@ from scalewright import __version__
 from scalewright.compiling import source_digest
 from scalewright.errors import InputError
 from scalewright.generalisation.brief import Brief
+from scalewright.operators.model import OperatorModel
 from scalewright_db import datasets, layers, networks, results
 from scalewright_db.datasets import Dataset
 from scalewright_db.features import Reader
 from scalewright_workers.importing import record
-from scalewright_workers.inputs import GeneraliseInputs
+from scalewright_workers.inputs import MapInputs, SplitInputs, inputs_of
+from scalewright_workers.operators import loading
 from scalewright_workers.stages import Work
 
 STAGE = "order"
+_MODEL_CODE = ("scalewright.operators.model", "scalewright.operators.block.inference")
 
 # Parsing a CRS, and comparing it with another, can take longer than drawing a village.
 crs_of = lru_cache(maxsize=16)(CRS)
@@ -34,7 +38,7 @@ class Lines(BaseModel, frozen=True):
 class Order(BaseModel, frozen=True):
     """All that the job's tasks work from."""
 
-    inputs: GeneraliseInputs
+    inputs: SplitInputs
     buildings: Dataset
     lines: list[Lines]
     network_id: int | None
@@ -48,6 +52,10 @@ class Order(BaseModel, frozen=True):
         inputs, crs = self.inputs, crs_of(self.buildings.crs)
         return Brief.of(crs, inputs.scale, inputs.specification, inputs.operators)
 
+    def load_model(self) -> OperatorModel | None:
+        used = self.inputs.model
+        return loading.ready(self.buildings.project_id, used) if used else None
+
     @cached_property
     def recipe(self) -> str:
         """The same for two jobs that would draw the same block alike, by the same code."""
@@ -56,13 +64,16 @@ class Order(BaseModel, frozen=True):
             include={"crs": True, "id_field": True, "contents": {"fields"}}
         )
         code = [source_digest(f"scalewright.generalisation.{name}") for name in ("job", "parcels")]
+        if model := self.inputs.model:
+            code += [model.sha256, *map(source_digest, _MODEL_CODE)]
         return _digest(asked, sorted(set(self.inputs.operators)), form, code)
 
 
 def start(work: Work) -> dict[str, Any]:
     connection, job = work.connection, work.job
-    inputs = GeneraliseInputs(**job.inputs)
-    buildings, lines = _data_sets(work, inputs)
+    inputs = inputs_of(job)
+    assert isinstance(inputs, SplitInputs)
+    buildings, lines = data_sets(work, inputs, record(work))
     if inputs.previous:
         before = layers.of_result(connection, inputs.previous)["buildings"].dataset
         if not crs_of(before.crs).equals(crs_of(buildings.crs), ignore_axis_order=True):
@@ -78,6 +89,8 @@ def start(work: Work) -> dict[str, Any]:
         job_id=job.id,
         dataset_id=buildings.id,
         network_id=network_id,
+        model_id=inputs.model.id if inputs.model else None,
+        model_sha256=inputs.model.sha256 if inputs.model else None,
         scale=inputs.scale,
         operators=inputs.operators,
         specification=inputs.specification.model_dump(),
@@ -85,6 +98,7 @@ def start(work: Work) -> dict[str, Any]:
     )
     results.create(connection, made_by)
     order = Order(inputs=inputs, buildings=buildings, lines=lines, network_id=network_id)
+    order.load_model()  # or a model that cannot run would fail the job only after the roads
     return order.model_dump(mode="json")
 
 
@@ -92,12 +106,16 @@ def reader_of(work: Work, dataset: Dataset) -> Reader:
     return Reader(work.connection, datasets.table_of(dataset.id), dataset.contents.arrow_schema())
 
 
-def _data_sets(work: Work, inputs: GeneraliseInputs) -> tuple[Dataset, list[Lines]]:
+def data_sets(
+    work: Work, inputs: MapInputs, imported: Iterable[Dataset] = ()
+) -> tuple[Dataset, list[Lines]]:
+    """The buildings and the lines, which are kept from now on until the job releases them."""
+
     def stored(dataset_id: UUID) -> Dataset:
         return datasets.get(work.connection, work.job.project_id, dataset_id)
 
-    imported = iter(record(work))
-    found = [stored(it) if isinstance(it, UUID) else next(imported) for _, it in inputs.features()]
+    files = iter(imported)
+    found = [stored(it) if isinstance(it, UUID) else next(files) for _, it in inputs.features()]
     if inputs.roads == "own" and found[0].roads_id:
         found.insert(1, stored(found[0].roads_id))
     for dataset in found:
@@ -108,7 +126,7 @@ def _data_sets(work: Work, inputs: GeneraliseInputs) -> tuple[Dataset, list[Line
     return buildings, lines
 
 
-def _network_recipe(inputs: GeneraliseInputs, buildings: Dataset, lines: list[Lines]) -> str:
+def _network_recipe(inputs: MapInputs, buildings: Dataset, lines: list[Lines]) -> str:
     """By content, so that roads which were imported again unchanged are not worked on again."""
     layers = [
         (it.dataset.model_dump(include={"digest", "crs", "contents"}), it.width_mm) for it in lines

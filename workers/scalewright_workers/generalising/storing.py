@@ -10,7 +10,7 @@ import shapely
 from pyproj import CRS
 
 from scalewright import grid
-from scalewright.api import RESULT_TABLES
+from scalewright.api import PREDICTION_TABLE, RESULT_TABLES
 from scalewright.files import frame_of, stream_of
 from scalewright.geometry.vectors import Floats, Indices
 from scalewright.ground import nominal_metres
@@ -20,7 +20,7 @@ from scalewright_db.contents import Contents, Field, extent_of
 from scalewright_db.parts import Part
 from scalewright_workers.stages import Work
 
-_ID_COLUMNS = {"buildings": "building_id", "eliminated": "source_id"}
+_ID_COLUMNS = {"buildings": "building_id", "eliminated": "source_id", PREDICTION_TABLE: "source_id"}
 _OUTLINE_LEVEL = 2
 
 
@@ -43,9 +43,8 @@ def store(
             shares = [kept.part.layers[name].model_copy(update={"count": len(texts)})]
             old[name] = frame_of(properties.decoded(texts, shares[0].arrow_schema()))
         bounds.append(np.empty((0, 4)) if name == "lineage" else table.bounds.to_numpy())
-        first_row = sum(share.count for share in shares)
-        contents = _add(work, part_id, name, table, blocks[name], first_row)
-        contents = contents.model_copy(update={"extent": extent_of(bounds[-1])})
+        numbers = sum(share.count for share in shares) + np.arange(len(table))
+        contents = add_table(work, part_id, name, table, numbers, blocks[name], bounds[-1])
         layers[name] = Contents.total([*shares, contents])
     summary, extent = result.summary(), outline_of(np.concatenate(bounds), result.buildings.crs)
     if kept:
@@ -73,8 +72,14 @@ def _blocks(result: Result, of_source: pd.Series) -> dict[str, Indices]:
     return {name: found.to_numpy(np.int64) for name, found in blocks.items()}
 
 
-def _add(
-    work: Work, part_id: int, name: str, table: pd.DataFrame, blocks: Indices, first_row: int
+def add_table(
+    work: Work,
+    part_id: int,
+    name: str,
+    table: pd.DataFrame,
+    numbers: Indices,
+    blocks: Indices,
+    bounds: Floats,
 ) -> Contents:
     stream = stream_of(table)
     rows, columns = pa.concat_tables([stream.schema.empty_table(), *stream.batches]), {}
@@ -84,7 +89,7 @@ def _add(
         columns["id"] = rows[_ID_COLUMNS[name]].cast(pa.string())
     if len(rows):
         columns["properties"] = properties.encoded(rows)
-        parts.add_rows(work.connection, part_id, name, first_row, blocks, **columns)
+        parts.add_rows(work.connection, part_id, name, numbers, blocks, **columns)
     fields = (
         Field.of(field).model_copy(update={"is_empty": column.null_count == len(column)})
         for field, column in zip(rows.schema, rows.columns, strict=True)
@@ -92,6 +97,7 @@ def _add(
     return Contents(
         fields=tuple(fields),
         count=len(rows),
+        extent=extent_of(bounds),
         geometry_types=tuple(stream.geometry_types),
         has_unlocated=stream.has_unlocated,
     )

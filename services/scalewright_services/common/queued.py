@@ -5,23 +5,14 @@ from typing import Any
 from scalewright.api import Role
 from scalewright.errors import InputError
 from scalewright_db import datasets, storage
+from scalewright_services.common.data import MapRequest, Reference
 from scalewright_services.common.database import transaction
+from scalewright_services.common.inline import Frames
 from scalewright_services.common.new_jobs import NewJob
-from scalewright_services.generalisation.declaration import GeneraliseRequest, Reference
-from scalewright_services.generalisation.immediate import Frames
-from scalewright_workers.inputs import (
-    BarrierInput,
-    Features,
-    GeneraliseInputs,
-    ImportInputs,
-    Link,
-    Upload,
-)
+from scalewright_workers.inputs import BarrierInput, Features, ImportInputs, Link, Upload
 
 
-def job_inputs(
-    asked: GeneraliseRequest, frames: Frames, project_id: int, job: NewJob
-) -> GeneraliseInputs:
+def map_inputs(asked: MapRequest, frames: Frames, project_id: int, job: NewJob) -> dict[str, Any]:
     """Inline features are stored as they were parsed, so a job draws what an answer would."""
     if asked.id_column and isinstance(asked.buildings, str):
         raise InputError("A data set's ids are fixed. Give id_column when you import it.")
@@ -48,18 +39,16 @@ def job_inputs(
 
     found = {name: resolved(name, features) for name, features in asked.features().items()}
     buildings, roads = found.pop("buildings"), found.pop("roads", None)
-    return GeneraliseInputs(
-        buildings=buildings,
-        roads=roads if "roads" in asked.model_fields_set else "own",
-        barriers=tuple(
+    return {
+        "buildings": buildings,
+        "roads": roads if "roads" in asked.model_fields_set else "own",
+        "barriers": tuple(
             BarrierInput(features=features, width_mm=barrier.width_mm)
             for features, barrier in zip(found.values(), asked.barriers, strict=True)
         ),
-        scale=asked.scale,
-        operators=asked.operators,
-        specification=specification,
-        previous=asked.previous,
-    )
+        "scale": asked.scale,
+        "specification": specification,
+    }
 
 
 def _stored(frames: Frames, name: str, job: NewJob) -> Upload:

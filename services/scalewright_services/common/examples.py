@@ -1,4 +1,4 @@
-"""Requests that work as they stand. OpenAPI shows them, and the service warms up on one."""
+"""Requests that work as they stand. OpenAPI shows them, and the services warm up on one."""
 
 from typing import Any
 

@@ -1,0 +1,1 @@
+"""The jobs of operator inference: labelling, training and predicting."""
