@@ -7,17 +7,13 @@ import typer
 from typer import Argument, Option
 
 from scalewright.errors import InputError
-from scalewright_cli import options
-
-_WHERE = (
-    "It calls the platform that `scalewright up` runs here, or that of SCALEWRIGHT_URL with the "
-    "key in SCALEWRIGHT_API_KEY."
-)
+from scalewright_cli import client_operator_commands, client_options, options
+from scalewright_cli.client_options import WHERE
 
 app = typer.Typer()
 
 
-@app.command("import", epilog=_WHERE)
+@app.command("import", epilog=WHERE)
 def import_file(
     file: Annotated[Path, Argument(help=f"The data: {options.INPUT_FORMATS}.")],
     name: Annotated[
@@ -61,26 +57,22 @@ def import_file(
     client_reports.show_dataset(dataset, as_json=as_json)
 
 
-@app.command(epilog=_WHERE)
+@app.command(epilog=WHERE)
 def submit(
-    buildings: Annotated[str, Argument(help="A data set's name or id.")],
+    buildings: client_options.Buildings,
     scale: options.OptionalScale = None,
-    roads: Annotated[
-        str | None, Option(metavar="DATASET", help="By default those imported with the buildings.")
-    ] = None,
-    barrier: Annotated[
-        list[str] | None,
-        Option(metavar="DATASET=WIDTH_MM", help="Railways, rivers or the like. Repeatable."),
-    ] = None,
+    roads: client_options.Roads = None,
+    barrier: client_options.Barriers = None,
     spec: options.Spec = None,
     operators: options.Operators = None,
+    operator_model: Annotated[
+        str | None, Option(metavar="MODEL", help=f"Follow a model's style: {client_options.MODELS}")
+    ] = None,
     update: Annotated[
         str | None,
         Option(metavar="JOB", help="Redo only what has changed since this job, with its options."),
     ] = None,
-    idempotency_key: Annotated[
-        str | None, Option(metavar="KEY", help="Submitted again with this key, it is the same job.")
-    ] = None,
+    idempotency_key: client_options.IdempotencyKey = None,
     wait: options.Wait = False,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Wait, and download the map to this file.")
@@ -92,7 +84,7 @@ def submit(
     if not (scale or update):
         raise InputError("Give the map's scale, such as --scale 25000.")
     from scalewright.client import Client
-    from scalewright_cli import client_reports, client_work
+    from scalewright_cli import client_work
 
     if out:
         client_work.check_map_destination(out, overwrite=overwrite)
@@ -100,20 +92,16 @@ def submit(
         job = client.submit(
             buildings,
             scale=scale,
-            roads=roads,
-            barriers=list(map(client_work.barrier_of, barrier)) if barrier else None,
-            specification=client_work.specification_in(spec),
+            **client_work.map_options(roads, barrier, spec),
             operators=operators,
+            operator_model=operator_model,
             update=update,
             idempotency_key=idempotency_key,
         )
-        if wait or out:
-            job = client_work.wait(client, job)
-        files = client.export(job, out, overwrite=overwrite) if out else []
-    client_reports.show_job(job, files, as_json=as_json)
+        client_work.see_through(client, job, out, wait=wait, overwrite=overwrite, as_json=as_json)
 
 
-@app.command(epilog=_WHERE)
+@app.command(epilog=WHERE)
 def jobs(
     job: Annotated[str | None, Argument(help="A job's id.")] = None,
     wait: options.Wait = False,
@@ -134,11 +122,11 @@ def jobs(
         if not job:
             return client_reports.list_jobs(list(islice(client.jobs(), limit)), as_json=as_json)
         act = client.cancel if cancel else client.delete_job if delete else client.job
-        found = client_work.wait(client, act(job)) if wait else act(job)
+        found = client_work.wait_for(client, act(job)) if wait else act(job)
     return client_reports.show_job(found, as_json=as_json)
 
 
-@app.command(epilog=_WHERE)
+@app.command(epilog=WHERE)
 def datasets(
     dataset: Annotated[
         str | None, Argument(help="An id, or a name for its latest edition.")
@@ -161,7 +149,7 @@ def datasets(
     return client_reports.show_dataset(found, "Deleted " if delete else "", as_json=as_json)
 
 
-@app.command(epilog=_WHERE)
+@app.command(epilog=WHERE)
 def export(
     source: Annotated[str, Argument(metavar="JOB|DATASET", help="An id, or a data set's name.")],
     out: options.ResultFile,
@@ -169,10 +157,13 @@ def export(
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
 ) -> None:
-    """Download a job's map, or a data set."""
+    """Download what a job made, or a data set."""
     from scalewright.client import Client
     from scalewright_cli import reports
 
     with Client() as client:
         files = client.export(source, out, changes=changes, overwrite=overwrite)
     reports.show({"notes": [], "files": list(map(str, files))}, lambda _: iter(()), as_json=as_json)
+
+
+app.add_typer(client_operator_commands.app)

@@ -1,15 +1,16 @@
-"""Jobs and data sets in words, or as JSON."""
+"""Jobs, data sets, labels and models in words, or as JSON."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import typer
 
-from scalewright.api import Dataset, Document, Job
+from scalewright.api import Dataset, Document, Job, LabelSet, ModelUsed, ModelVersion
 from scalewright.client.transport import plain
 from scalewright_cli import reports
+from scalewright_cli.reports import Summary
 
 
 def show_dataset(dataset: Dataset, verb: str = "", *, as_json: bool) -> None:
@@ -24,22 +25,36 @@ def show_dataset(dataset: Dataset, verb: str = "", *, as_json: bool) -> None:
 
 def show_job(job: Job, files: Sequence[Path] = (), *, as_json: bool) -> None:
     summary = (job.outputs or {}).get("summary")
-    _tell_notes(summary["notes"] if summary else ())
+    _tell_notes(summary.get("notes", ()) if summary else ())
     if as_json:
         return _print_json(_members_of(job) | {"files": list(map(str, files))})
     lines = [f"Job {job.id}: {_state_of(job)}"]
-    if summary and job.finished:
-        seconds = (job.finished - job.created).total_seconds()
-        lines += reports.describe_map(summary | {"seconds": seconds})
-        blocks = summary["blocks"]
-        if changes := summary.get("changes"):
-            counts = ", ".join(f"{name} {count:,}" for name, count in changes.items())
-            redone = f"{blocks['redone']:,} of {blocks['total']:,} blocks redone"
-            lines.append(f"  {'Changes':<11} {counts}; {redone}")
-        if blocks["failed"]:
-            lines.append(f"  {'Failed':<11} {blocks['failed']:,} of {blocks['total']:,} blocks")
-    lines += (f"Wrote {file}" for file in files)
-    return typer.echo("\n".join(map(plain, lines)))
+    if job.outputs and summary and job.finished:
+        timed = summary | {"seconds": (job.finished - job.created).total_seconds()}
+        lines += _DESCRIBERS.get(job.process, _describe_counts)(timed)
+        if model := job.outputs.get("model"):
+            device = f", on {job.outputs['device'].upper()}" if "device" in job.outputs else ""
+            lines.append(_line("Model", ModelUsed(**model).reference + device))
+    return _print_lines([*lines, *(f"Wrote {file}" for file in files)])
+
+
+def show_label_set(
+    label_set: LabelSet, verb: str = "", files: Sequence[Path] = (), *, as_json: bool
+) -> None:
+    if as_json:
+        return _print_json(_members_of(label_set) | {"files": list(map(str, files))})
+    content = f"{label_set.count:,} buildings at 1:{label_set.scale:,}"
+    line = f"{verb}{label_set.name}: {content}, {label_set.corrected:,} corrected."
+    return _print_lines([line, *(f"Wrote {file}" for file in files)])
+
+
+def show_model(model: ModelVersion, files: Sequence[Path], *, as_json: bool) -> None:
+    if as_json:
+        return _print_json(_members_of(model) | {"files": list(map(str, files))})
+    taught = ", ".join(f"{it['name']} at 1:{it['scale']:,}" for it in model.card["taught"])
+    heading = f"{model.reference}: a {_kind_of(model)} model, which has learnt from {taught}."
+    lines = [heading, *_describe_training(model.card)]
+    return _print_lines([*lines, *(f"Wrote {file}" for file in files)])
 
 
 def list_jobs(jobs: Sequence[Job], *, as_json: bool) -> None:
@@ -56,6 +71,62 @@ def list_datasets(datasets: Sequence[Dataset], *, as_json: bool) -> None:
     return _print_table([("ID", "NAME", "EDITION", "ROLE", "FEATURES"), *rows])
 
 
+def list_label_sets(found: Sequence[LabelSet], *, as_json: bool) -> None:
+    if as_json:
+        return _print_json(list(map(_members_of, found)))
+    rows = [(it.name, f"1:{it.scale:,}", f"{it.count:,}", f"{it.corrected:,}") for it in found]
+    return _print_table([("NAME", "SCALE", "BUILDINGS", "CORRECTED"), *rows])
+
+
+def list_models(found: Sequence[ModelVersion], *, as_json: bool) -> None:
+    if as_json:
+        return _print_json(list(map(_members_of, found)))
+    rows = [(it.reference, _kind_of(it), f"{it.created_at.astimezone():%F %R}") for it in found]
+    return _print_table([("MODEL", "KIND", "CREATED"), *rows])
+
+
+def _describe_map(summary: Summary) -> Iterator[str]:
+    yield from reports.describe_map(summary)
+    blocks = summary["blocks"]
+    if changes := summary.get("changes"):
+        redone = f"{blocks['redone']:,} of {blocks['total']:,} blocks redone"
+        yield _line("Changes", f"{_counts(changes)}; {redone}")
+    if blocks["failed"]:
+        yield _line("Failed", f"{blocks['failed']:,} of {blocks['total']:,} blocks")
+
+
+def _describe_counts(summary: Summary) -> Iterator[str]:
+    subject = f"{summary['sources']:,} buildings at 1:{summary['scale']:,}"
+    yield f"{subject}, in {summary['seconds']:.1f} s."
+    for heading in ("operators", "relations", "origins"):
+        if heading in summary:
+            yield _line(heading.capitalize(), _counts(summary[heading]))
+
+
+def _describe_training(card: Summary) -> Iterator[str]:
+    yield _line(
+        "Trained",
+        f"on {card['trained_on'].upper()}, in {card['cpu_seconds']:.0f} s of processor time",
+    )
+    scores = (f"{name} {it:.2f}" for name, it in card["validation_mcc"].items() if it is not None)
+    yield _line("MCC", f"{', '.join(scores) or 'none'}, on the blocks that were held back")
+
+
+_DESCRIBERS = {"generalise": _describe_map, "train": _describe_training}
+
+
+def _kind_of(model: ModelVersion) -> str:
+    return model.card["parameters"]["kind"]
+
+
+def _line(heading: str, text: str) -> str:
+    return f"  {heading:<11} {text}"
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
+
+
 def _state_of(job: Job) -> str:
     if job.status in ("successful", "dismissed"):
         return job.status
@@ -69,6 +140,10 @@ def _members_of(document: Document) -> dict[str, Any]:
 def _tell_notes(notes: Sequence[str]) -> None:
     for note in notes:
         typer.echo(f"Note: {plain(note)}", err=True)
+
+
+def _print_lines(lines: Sequence[str]) -> None:
+    typer.echo("\n".join(map(plain, lines)))
 
 
 def _print_json(value: object) -> None:

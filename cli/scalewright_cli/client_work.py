@@ -12,6 +12,7 @@ from scalewright.api import Dataset, Job
 from scalewright.client import Client, JobError
 from scalewright.client.transport import plain
 from scalewright.errors import InputError, NotFoundError, ScalewrightError
+from scalewright_cli import client_reports
 from scalewright_cli.progress import Bar, showing_progress, tell
 
 if TYPE_CHECKING:
@@ -53,7 +54,22 @@ def import_file(
             raise
 
 
-def wait(client: Client, job: Job) -> Job:
+def see_through(
+    client: Client, job: Job, out: Path | None, *, wait: bool, overwrite: bool, as_json: bool
+) -> None:
+    """Wait for a new job and download what it makes, as far as that is asked, and show it."""
+    if wait or out:
+        job = wait_for(client, job)
+    files = client.export(job, out, overwrite=overwrite) if out else []
+    client_reports.show_job(job, files, as_json=as_json)
+
+
+def map_options(roads: str | None, barriers: list[str] | None, spec: Path | None) -> dict[str, Any]:
+    lines = list(map(barrier_of, barriers)) if barriers else None
+    return {"roads": roads, "barriers": lines, "specification": specification_in(spec)}
+
+
+def wait_for(client: Client, job: Job) -> Job:
     tell(f"Waiting for job {job.id}. It goes on if you stop waiting.")
     with _watching("Waiting") as progress:
         return client.wait(job, progress=progress)
@@ -79,6 +95,14 @@ def check_map_destination(path: Path, *, overwrite: bool) -> None:
     from scalewright.files import check_destination, result_paths
 
     check_destination(result_paths(path), overwrite=overwrite)
+
+
+def check_table_destination(path: Path, *, overwrite: bool) -> None:
+    from scalewright.files import check_destination
+    from scalewright.files.formats import output_format
+
+    output_format(path)
+    check_destination([path], overwrite=overwrite)
 
 
 def _roads_named(client: Client, name: str) -> Dataset:

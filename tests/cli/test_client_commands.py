@@ -2,9 +2,11 @@ import json
 
 import pytest
 
+from scalewright.client import Client
 from scalewright.client.transport import plain
 from scalewright.files import read_layer, read_result
-from tests.services.calling import assert_same_map
+from scalewright.operators import read_labels
+from tests.services.calling import assert_same_map, village
 
 
 @pytest.fixture
@@ -76,3 +78,24 @@ def test_mistakes_are_explained(call, scalewright, line, words):
 
 def test_a_servers_text_cannot_steer_the_terminal():
     assert plain("Öd\x1b[2J\n") == r"Öd\x1b[2J\n"
+
+
+def test_labels_are_made_corrected_and_learnt_from(call, scalewright, tmp_path):
+    houses, _ = village(40)
+    houses.to_file(tmp_path / "town.gpkg")
+    houses[::2].assign(geometry=houses.buffer(2, join_style="mitre")).to_file(tmp_path / "map.gpkg")
+    with Client() as client:
+        for name in ("town", "map"):
+            client.import_file(tmp_path / f"{name}.gpkg")
+    assert "40 buildings at 1:25,000" in call("submit-label town map 25k --scale 25k --wait")
+    assert "1 corrected" in call("correct 25k 0 enlargement=no displacement=unknown")
+    (tmp_path / "fixes.csv").write_text("source_id,elimination,aggregation\n0,yes,\n2,,YES\n")
+    assert "2 corrected" in call("correct 25k --file fixes.csv")
+    assert "yes, no or unknown" in scalewright("correct", "25k", 0, "enlargement=maybe").stderr
+    assert "style@1" in call("submit-train 25k style --kind xgboost --epochs 2 --wait")
+    assert "learnt from 25k at 1:25,000" in call("models style --out style.safetensors")
+    assert "Deleted 25k" in call("labels 25k --out labels.gpkg --delete --discard-corrections")
+    first = read_labels(tmp_path / "labels.gpkg").buildings.iloc[0]
+    assert list(first[["enlargement", "elimination", "origin"]]) == [False, True, "corrected"]
+    assert "shipped, on C" in call("submit-predict town --scale 25k --out predicted.fgb")
+    assert "Model       shipped" in call("submit town --scale 25k --operator-model shipped --wait")

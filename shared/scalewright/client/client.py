@@ -3,18 +3,36 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Self
-from urllib.parse import quote
-from uuid import UUID, uuid4
+from typing import TYPE_CHECKING, Any
 
-from scalewright.api import Dataset, DatasetList, Job, JobList, Role, Status
-from scalewright.client.credentials import find_credentials
+from scalewright.api import (
+    PREDICTION_TABLE,
+    Dataset,
+    DatasetList,
+    Job,
+    JobList,
+    ModelUsed,
+    Role,
+    Status,
+)
+from scalewright.client.calling import (
+    Barriers,
+    DatasetLike,
+    JobLike,
+    ModelLike,
+    given,
+    id_of,
+    idempotent,
+    map_inputs,
+    path_of,
+)
+from scalewright.client.operators import PREDICT, OperatorCaller
 from scalewright.client.packing import packed
-from scalewright.client.transport import Transport, plain
+from scalewright.client.transport import plain
 from scalewright.errors import InputError, NotFoundError, ScalewrightError, StateError
 
 if TYPE_CHECKING:
@@ -22,10 +40,8 @@ if TYPE_CHECKING:
 
     from scalewright import Barrier, Result, Specification
 
-JobLike = Job | UUID | str
-DatasetLike = Dataset | UUID | str  # a name means its latest edition
 
-_PAGE = 1_000
+_GENERALISE = "/generalisation/generalise"
 
 
 class JobError(ScalewrightError):
@@ -37,26 +53,13 @@ class JobError(ScalewrightError):
         self.job = job
 
 
-class Client:
+class Client(OperatorCaller):
     """One project on one platform.
 
     The address and key are those given, or else SCALEWRIGHT_URL and SCALEWRIGHT_API_KEY, or else
     the local stack's. A request is repeated for up to `patience` seconds while the platform is
     busy or restarting, and never makes a second job.
     """
-
-    def __init__(
-        self, url: str | None = None, key: str | None = None, *, patience: float = 300
-    ) -> None:
-        self.url, key = find_credentials(url, key)
-        self._transport = Transport(self.url, key, patience)
-        self._call = self._transport.call
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._transport.http.close()
 
     def import_file(
         self,
@@ -75,8 +78,8 @@ class Client:
     ) -> Dataset:
         """Upload a file, and wait until it is stored. A name that is in use gets a new edition."""
         file = packed(Path(path), compress=not self._transport.is_local)
-        headers = _idempotent(None) | ({"Content-Length": str(file.size)} if file.size else {})
-        parameters = _given(
+        headers = idempotent(None) | ({"Content-Length": str(file.size)} if file.size else {})
+        parameters = given(
             filename=file.name,
             name=name,
             role=role,
@@ -85,7 +88,7 @@ class Client:
             id_column=id_column,
             tags=list(tags),
             road_tags=list(road_tags),
-            roads=roads and _id_of(roads),
+            roads=roads and id_of(roads),
             roads_layer=roads_layer,
         )
 
@@ -97,7 +100,7 @@ class Client:
         return self.dataset((self.wait(job, progress=progress).outputs or {})["dataset"])
 
     def dataset(self, dataset: DatasetLike) -> Dataset:
-        return Dataset.model_validate_json(self._call("GET", _path("datasets", dataset)).content)
+        return Dataset.model_validate_json(self._call("GET", path_of("datasets", dataset)).content)
 
     def datasets(self) -> Iterator[Dataset]:
         """Every edition, newest first."""
@@ -107,7 +110,7 @@ class Client:
     def delete_dataset(self, dataset: DatasetLike) -> None:
         """Delete one edition."""
         # By id, since a repeated request by name would delete the edition before it too.
-        path = _path("datasets", self.dataset(dataset))
+        path = path_of("datasets", self.dataset(dataset))
         with suppress(NotFoundError):
             self._call("DELETE", path)
 
@@ -117,9 +120,10 @@ class Client:
         *,
         scale: int | str | None = None,
         roads: DatasetLike | None = None,
-        barriers: Iterable[tuple[DatasetLike, float]] | None = None,
+        barriers: Barriers | None = None,
         specification: "Specification | None" = None,
         operators: Iterable[str] | str | None = None,
+        operator_model: ModelLike | None = None,
         update: JobLike | None = None,
         idempotency_key: str | None = None,
     ) -> Job:
@@ -128,24 +132,17 @@ class Client:
         With `update`, only what has changed since that job is redone, and whatever is not given
         here is as it was there.
         """
-        inputs = _given(
-            buildings=_id_of(buildings),
-            scale=scale,
-            roads=roads and _id_of(roads),
-            specification=specification and specification.model_dump(mode="json"),
+        inputs = map_inputs(scale, roads, barriers, specification) | given(
+            buildings=id_of(buildings),
             operators=_listed(operators),
+            operator_model=operator_model and id_of(operator_model),
         )
-        if barriers is not None:
-            inputs["barriers"] = [{"features": _id_of(it), "width_mm": mm} for it, mm in barriers]
         if update:
             inputs = self._inherited(self.job(update), inputs)
-        answer = self._call(
-            "POST", "/generalisation/generalise", json=inputs, headers=_idempotent(idempotency_key)
-        )
-        return Job.model_validate_json(answer.content)
+        return self._start(_GENERALISE, inputs, idempotency_key)
 
     def job(self, job: JobLike) -> Job:
-        return Job.model_validate_json(self._call("GET", _path("jobs", job)).content)
+        return Job.model_validate_json(self._call("GET", path_of("jobs", job)).content)
 
     def jobs(self, *statuses: Status) -> Iterator[Job]:
         """Newest first."""
@@ -173,12 +170,12 @@ class Client:
 
     def cancel(self, job: JobLike) -> Job:
         """Stop a job. Raises `StateError` if it has finished, and leaves its result."""
-        answer = self._call("DELETE", _path("jobs", job), params={"keep_finished": True})
+        answer = self._call("DELETE", path_of("jobs", job), params={"keep_finished": True})
         return Job.model_validate_json(answer.content)
 
     def delete_job(self, job: JobLike) -> Job:
         """Stop a job, or delete its result."""
-        return Job.model_validate_json(self._call("DELETE", _path("jobs", job)).content)
+        return Job.model_validate_json(self._call("DELETE", path_of("jobs", job)).content)
 
     def export(
         self,
@@ -188,33 +185,25 @@ class Client:
         changes: bool = False,
         overwrite: bool = False,
     ) -> list[Path]:
-        """Download a job's map, an update's changes or a data set, whole or not at all.
+        """Download what a job made, an update's changes or a data set, whole or not at all.
 
         The extension names the format. Returns the files, of which a map may have four.
         """
-        from scalewright.files.destination import staging
-        from scalewright.files.formats import output_format
-        from scalewright.files.results import result_paths
-
-        path = Path(path)
-        extension, source = output_format(path).suffixes[0], self._job_or_dataset(source)
+        path, source = Path(path), self._job_or_dataset(source)
         if isinstance(source, Dataset):
             if changes:
                 raise InputError("Only an update has changes. Give its job, not a data set.")
-            folder, names = _path("datasets", source), {path: f"data{extension}"}
-        elif changes:
-            folder, names = _path("jobs", source), {path: f"changes{extension}"}
-        else:
-            remote = (it.name for it in result_paths(f"map{extension}"))
-            folder, names = (
-                _path("jobs", source),
-                dict(zip(result_paths(path), remote, strict=True)),
+            return self._fetch(
+                path_of("datasets", source), _names(path, "data"), overwrite=overwrite
             )
-        with staging(list(names), overwrite=overwrite) as scratch:
-            for file, name in names.items():
-                download = partial(self._download, f"{folder}/files/{name}", scratch / file.name)
-                self._transport.retrying(download)
-        return list(names)
+        made = {} if changes else source.outputs or {}
+        if source.process == "label" and made:
+            return [self.export_labels(made["labels"], path, overwrite=overwrite)]
+        if source.process == "train" and made:
+            return [self.export_model(made["model"]["id"], path, overwrite=overwrite)]
+        subject = PREDICTION_TABLE if source.process == "predict" else "map"
+        names = _names(path, "changes" if changes else subject)
+        return self._fetch(path_of("jobs", source), names, overwrite=overwrite)
 
     def generalise(
         self,
@@ -226,6 +215,7 @@ class Client:
         specification: "Specification | None" = None,
         operators: Iterable[str] | str | None = None,
         id_column: str | None = None,
+        operator_model: ModelLike | None = None,
     ) -> "Result":
         """`scalewright.generalise`, on the platform. If that takes a job, it is deleted after."""
         from scalewright.client import inline
@@ -233,32 +223,59 @@ class Client:
         from scalewright.specification import Specification
 
         specification = specification or Specification.default()
-        inputs = inline.data_inputs(buildings, roads, barriers, id_column) | _given(
+        inputs = inline.data_inputs(buildings, roads, barriers, id_column) | given(
             scale=scale,
             specification=specification.model_dump(mode="json"),
             operators=_listed(operators),
+            operator_model=operator_model and id_of(operator_model),
         )
-        answer = self._call(
-            "POST", "/generalisation/generalise", json=inputs, headers=_idempotent(None)
-        )
+        answer = self._call("POST", _GENERALISE, json=inputs, headers=idempotent(None))
         if answer.status_code == 200:
             return inline.result_of(answer.json(), specification)
-        job = Job.model_validate_json(answer.content)
+        with self._passing(Job.model_validate_json(answer.content)) as (_, file):
+            return read_result(file)
+
+    def predict(
+        self,
+        buildings: "gpd.GeoDataFrame",
+        *,
+        scale: int | str,
+        roads: "gpd.GeoDataFrame | None" = None,
+        barriers: "Iterable[Barrier]" = (),
+        specification: "Specification | None" = None,
+        model: ModelLike | None = None,
+        id_column: str | None = None,
+    ) -> "gpd.GeoDataFrame":
+        """`scalewright.operators.predict`, on the platform. Its `attrs` also name the `model`."""
+        from scalewright.client import inline
+        from scalewright.files import read_buildings
+        from scalewright.geojson import frame_from
+
+        inputs = inline.data_inputs(buildings, roads, barriers, id_column) | given(
+            model=model and id_of(model), **map_inputs(scale, None, None, specification)
+        )
+        answer = self._call("POST", PREDICT, json=inputs, headers=idempotent(None))
+        if answer.status_code == 200:
+            outputs = answer.json()
+            table = frame_from(outputs[PREDICTION_TABLE], PREDICTION_TABLE)
+        else:
+            with self._passing(Job.model_validate_json(answer.content)) as (outputs, file):
+                table = read_buildings(file)
+        notes = outputs["summary"]["notes"]
+        table.attrs = {"device": outputs["device"], "notes": notes, "model": outputs["model"]}
+        return table
+
+    @contextmanager
+    def _passing(self, job: Job) -> Iterator[tuple[dict[str, Any], Path]]:
+        """The outputs and the file of a job that the caller does not know of, and so is deleted."""
         try:
             with TemporaryDirectory() as scratch:
-                return read_result(self.export(self.wait(job), Path(scratch, "map.parquet"))[0])
+                job = self.wait(job)
+                yield job.outputs or {}, self.export(job, Path(scratch, "result.parquet"))[0]
         finally:
             self.delete_job(job)
 
-    def _pages(self, path: str, **filters: Any) -> Iterator[Any]:
-        # Not by its links, which could lead the key to another address.
-        for offset in range(0, 2**31, _PAGE):
-            parameters = filters | {"limit": _PAGE, "offset": offset}
-            yield (page := self._call("GET", path, params=parameters).json())
-            if not any(link["rel"] == "next" for link in page["links"]):
-                return
-
-    def _inherited(self, previous: Job, given: Mapping[str, Any]) -> dict[str, Any]:
+    def _inherited(self, previous: Job, asked: Mapping[str, Any]) -> dict[str, Any]:
         if previous.process != "generalise" or previous.status != "successful":
             raise StateError(f"Job {previous.id} has no map to update.")
         earlier = dict(previous.inputs or {})
@@ -266,9 +283,11 @@ class Client:
         if earlier["roads"] == "own":
             del earlier["roads"]
             own = self.dataset((previous.outputs or {})["dataset"]).roads
-            if own and not self.dataset(given["buildings"]).roads:
+            if own and not self.dataset(asked["buildings"]).roads:
                 earlier["roads"] = str(own)
-        inputs: dict[str, Any] = earlier | dict(given) | {"previous": str(previous.id)}
+        if model := earlier.get("operator_model"):
+            earlier["operator_model"] = ModelUsed(**model).reference
+        inputs: dict[str, Any] = earlier | dict(asked) | {"previous": str(previous.id)}
         lines = [inputs.get("roads"), *(barrier["features"] for barrier in inputs["barriers"])]
         if any(isinstance(features, dict) for features in lines):
             raise InputError(
@@ -285,31 +304,20 @@ class Client:
             is_import = job.process == "import" and job.outputs
             return self.dataset((job.outputs or {})["dataset"]) if is_import else job
         with suppress(NotFoundError):
-            return self.dataset(_id_of(source))
-        raise NotFoundError(f"There is no job or data set {_id_of(source)}.")
-
-    def _download(self, path: str, target: Path) -> None:
-        with self._transport.http.stream("GET", path) as answer, target.open("wb") as file:
-            file.writelines(self._transport.checked(answer).iter_bytes())
+            return self.dataset(id_of(source))
+        raise NotFoundError(f"There is no job or data set {id_of(source)}.")
 
 
-def _id_of(thing: JobLike | DatasetLike) -> str:
-    return str(thing.id if isinstance(thing, Job | Dataset) else thing)
+def _names(path: Path, subject: str) -> dict[Path, str]:
+    """For each file to write, its name on the platform."""
+    from scalewright.files.formats import output_format
+    from scalewright.files.results import result_paths
 
-
-def _path(kind: str, thing: JobLike | DatasetLike) -> str:
-    return f"/{kind}/{quote(_id_of(thing), safe='').replace('.', '%2E')}"
-
-
-def _given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
+    name = subject + output_format(path).suffixes[0]
+    if subject != "map":
+        return {path: name}
+    return dict(zip(result_paths(path), (it.name for it in result_paths(name)), strict=True))
 
 
 def _listed(operators: Iterable[str] | str | None) -> list[str] | str | None:
     return operators if operators is None or isinstance(operators, str) else list(operators)
-
-
-def _idempotent(key: str | None) -> dict[str, str]:
-    if key is not None and not (key.strip() and key.isascii() and key.isprintable()):
-        raise InputError("An idempotency key is up to 200 printable ASCII characters.")
-    return {"Idempotency-Key": (key or uuid4().hex).strip()}
