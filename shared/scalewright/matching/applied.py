@@ -12,12 +12,12 @@ def operators_of_sources(scene: Scene, links: Links, is_typified: Mask) -> dict[
     """A source has the operators of every target that stands for it."""
     count = len(scene.targets)
     members = np.bincount(links.targets, minlength=count)
-    before = np.bincount(links.targets, scene.sources.areas[links.sources], count)
+    sums = np.bincount(links.targets, scene.sources.areas[links.sources], count)
     # A typified symbol shows one house of its group, so it is measured against their mean.
-    before = before / np.where(is_typified, np.maximum(members, 1), 1)
+    before = sums / np.where(is_typified, np.maximum(members, 1), 1)
     of_targets = {
         "enlargement": scene.targets.areas > ENLARGED_BY * before,
-        "aggregation": (members > 1) & ~is_typified,
+        "aggregation": _has_several(scene, links) & ~is_typified,
         "typification": is_typified,
         "displacement": abs(shifts_of_targets(scene, links)) > DISPLACED_BY_MM,
     }
@@ -25,6 +25,14 @@ def operators_of_sources(scene: Scene, links: Links, is_typified: Mask) -> dict[
         name: marked(links.sources[is_applied[links.targets]], len(scene.sources))
         for name, is_applied in of_targets.items()
     }
+
+
+def _has_several(scene: Scene, links: Links) -> Mask:
+    """For each target, whether it has several sources. The parts of one building are one."""
+    rows = scene.sources.owners.groupby("shape")["row"].min().to_numpy()
+    any_row = np.empty(len(scene.targets), np.int64)
+    any_row[links.targets] = rows[links.sources]
+    return marked(links.targets[rows[links.sources] != any_row[links.targets]], len(any_row))
 
 
 def shifts_of_targets(scene: Scene, links: Links) -> Points:

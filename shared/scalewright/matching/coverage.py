@@ -18,6 +18,8 @@ _FEWEST_IN_BLANK = 25
 _FEWEST_BEYOND = 4
 _SHARE_BEYOND = 0.02
 _BEYOND_MM = 1.5
+# Any number of huts under this share of the median building may go.
+_MINOR = 0.3
 _AROUND = np.add.outer([-1, 0, 1], [-1j, 0, 1j]).ravel()
 
 
@@ -29,6 +31,7 @@ def unmapped(scene: Scene, is_drawn: Mask) -> Mask:
         scene.network, sources.anchors[rest], sources.frames[rest], scene.limits.side
     )
     is_missed = marked(rest[~is_cramped], len(sources))
+    is_missed &= sources.areas >= _MINOR * np.median(sources.areas)
     return (_beyond_the_edge(scene, is_missed) | _in_blanks(scene, is_missed)) & ~is_drawn
 
 

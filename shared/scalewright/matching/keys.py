@@ -105,7 +105,7 @@ def _gaps(scene: Scene, links: Links) -> Floats:
     these, those = scene.sources.bounds[links.sources], scene.targets.bounds[links.targets]
     sides = np.stack([those[:, 0] - these[:, 1], these[:, 0] - those[:, 1]])
     steps = sides.real.max(axis=0, initial=0) + 1j * sides.imag.max(axis=0, initial=0)
-    return abs(scene.sources.on_map(steps, links.sources))
+    return np.abs(scene.sources.on_map(steps, links.sources))
 
 
 def _found_by_geometry(scene: Scene, links: Links) -> np.ndarray:

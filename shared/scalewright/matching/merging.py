@@ -6,19 +6,25 @@ buildings apart that are nearer than that.
 """
 
 import numpy as np
+import pandas as pd
 
 from scalewright.geometry.vectors import Indices
 from scalewright.matching.pairs import Pairs, nearest_of_each
 from scalewright.matching.scene import Links, Scene
+from scalewright.matching.shapes import Mask
 
 # Gaps as shares of the least legible one. Under the first, buildings as good as touch.
 _GAPS = (0.15, 0.5, 1.0)
 # The share of the cases that must be merges. Merged shapes that roads cut up look like exceptions.
 _HABITS = (0.9, 0.8, 0.65)
+# A wider gap must outweigh so many exceptions more than the map shows.
 _DOUBT = 1
 # A target that covers this share of a source lies over it.
 _MOSTLY = 0.5
+# A union is a built-up area if it covers so many sources beyond the merge distance.
 _FEWEST_IN_AREA = 4
+# A terrace that was pushed back still lies under this share of its target.
+_LEAST_OVERLAP = 0.05
 
 
 def merge_distance(scene: Scene, originals: Links) -> float:
@@ -60,6 +66,7 @@ def merged_into(scene: Scene, pairs: Pairs, hosts: Indices, groups: Indices) -> 
     """
     own, shares = hosts[pairs.seconds], pairs.overlaps / scene.sources.areas[pairs.firsts]
     is_kin = groups[pairs.firsts] == groups[own]
+    is_kin |= _is_pushed_back(scene, pairs, hosts, groups)
     is_inside = scene.is_union[pairs.seconds] & (shares > _MOSTLY)
     # A built-up area closes wider gaps than the rest of the map, also where it was cut back.
     strangers = np.bincount(pairs.seconds[is_inside & ~is_kin], minlength=len(hosts))
@@ -68,3 +75,15 @@ def merged_into(scene: Scene, pairs: Pairs, hosts: Indices, groups: Indices) -> 
         crowds[pairs.firsts] == crowds[own]
     )
     return nearest_of_each(pairs.select(is_kin | is_inside | is_in_area))
+
+
+def _is_pushed_back(scene: Scene, pairs: Pairs, hosts: Indices, groups: Indices) -> Mask:
+    """A terrace that a road has pushed back may land on a smaller building, which then looks like
+    the original. The target stands for the terrace too.
+    """
+    areas, own = scene.sources.areas, hosts[pairs.seconds]
+    parts = pd.factorize(groups[pairs.firsts] * len(hosts) + pairs.seconds)[0]
+    is_terrace = (np.bincount(parts) > 1)[parts] & ~scene.may_be_symbol[pairs.seconds]
+    is_larger = np.bincount(parts, areas[pairs.firsts])[parts] > scene.group_areas(groups)[own]
+    shares = np.bincount(parts, pairs.overlaps)[parts] / scene.targets.areas[pairs.seconds]
+    return is_terrace & is_larger & (shares > _LEAST_OVERLAP)

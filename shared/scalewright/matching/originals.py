@@ -10,6 +10,8 @@ from scalewright.matching.shapes import marked
 
 # A move of so many millimetres makes a pair less likely by a factor of e.
 _USUAL_MOVE = 0.35
+# Centroids do not come this near by chance, whatever the sizes.
+_IN_PLACE = 0.005
 
 
 def originals(scene: Scene, known: Links) -> Links:
@@ -29,6 +31,9 @@ def _likeness(scene: Scene) -> Floats:
     sources, targets, pairs = scene.sources, scene.targets, scene.pairs
     before, after = sources.areas[pairs.firsts], targets.areas[pairs.seconds]
     steps = targets.centroids[pairs.seconds] - sources.centroids[pairs.firsts]
-    nearness = np.exp(-abs(sources.on_map(steps, pairs.firsts)) / _USUAL_MOVE)
+    moves = abs(sources.on_map(steps, pairs.firsts))
+    nearness = np.exp(-moves / _USUAL_MOVE)
     sizes = np.minimum(before, after) / np.maximum(before, after)
-    return pairs.overlaps / (before + after - pairs.overlaps) + sizes * nearness
+    return (
+        pairs.overlaps / (before + after - pairs.overlaps) + sizes * nearness + (moves < _IN_PLACE)
+    )

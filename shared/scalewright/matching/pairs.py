@@ -35,7 +35,7 @@ def pairs_within(
 ) -> Pairs:
     """Those nearer than the limit with no road between. Of one map, each pair comes once."""
     index = index_of(those.bounds, np.zeros(len(those)), these.in_crs(_CELL_MM))
-    margins = limit / (these.frames["a"] - abs(these.frames["b"]))
+    margins = limit / (these.frames["a"] - np.abs(these.frames["b"]))
 
     def of_some(numbers: Indices) -> Pairs:
         near = near_bounds(these.bounds[numbers], margins[numbers], index)
@@ -46,7 +46,7 @@ def pairs_within(
         )
         firsts, seconds = near.T
         anchors = these.anchors[firsts]
-        pairs = Pairs(firsts, seconds, gaps, overlaps, abs(these.on_map(feet - anchors, firsts)))
+        pairs = Pairs(firsts, seconds, gaps, overlaps, np.abs(these.on_map(feet - anchors, firsts)))
         # A building that lies across a road is drawn on both sides.
         is_drawn_over = overlaps > those.areas[seconds] / 2
         return pairs.select(

@@ -52,6 +52,8 @@ def doubts(scene: Scene, links: Links) -> Iterator[str]:
             f"Most of the target's buildings are far too small for 1:{scene.scale:,}. "
             "Check that --scale is the target's."
         )
+    if np.array_equal(scene.sources.flat.edges, scene.targets.flat.edges):
+        yield "The target is the same as the source. Check the files, and --target-layer."
     shifts = shifts_of_targets(scene, links)[matched]
     offset = np.hypot(np.median(shifts.real), np.median(shifts.imag))
     if offset > DISPLACED_BY_MM:

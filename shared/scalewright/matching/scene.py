@@ -111,3 +111,7 @@ class Scene:
         """For each source, the first that it is joined to by gaps under the distance."""
         near = self.neighbours.select(self.neighbours.gaps < distance)
         return components(len(self.sources), near.firsts, near.seconds)
+
+    def group_areas(self, groups: Indices) -> Floats:
+        """For each source, the area of its whole group."""
+        return np.bincount(groups, self.sources.areas).astype(np.float64)[groups]

@@ -26,7 +26,7 @@ def typified_by(scene: Scene, pairs: Pairs, hosts: Indices, groups: Indices) -> 
 
     `hosts` are the targets' originals, and `groups` are the sources' at the map's merge distance.
     """
-    areas, sizes = scene.targets.areas, np.bincount(groups, scene.sources.areas)[groups]
+    areas, sizes = scene.targets.areas, scene.group_areas(groups)
     may_be = scene.is_box & ~scene.is_union & (hosts >= 0)
     rows = _rows(scene, may_be & (areas > _LEAST * scene.limits.area))
     is_symbol = (areas > _SAME * sizes[hosts]) | _in_redrawn_row(scene, rows, hosts, sizes)

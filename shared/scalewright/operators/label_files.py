@@ -6,6 +6,7 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 from pyproj import CRS
 
 from scalewright import __version__
@@ -78,7 +79,8 @@ def read_labels(path: str | Path, *, crs: str | CRS | None = None) -> Labels:
         is_named = companion(path, "labels") == path and has_companion(path, "labels")
         _check_version(metadata, path)
         notes = tuple(json.loads(metadata.get("notes", "[]")))
-    table = read_layer(path, "buildings", layer="labels" if is_named else None, crs=crs)
+    layer = "labels" if is_named else None
+    table = read_layer(path, "buildings", layer=layer, crs=crs, id_column="source_id")
     table = _with_our_names(table.reset_index(drop=True), path)
     require_crs(table, f"labels in {path}")
     for name in LABELS:
@@ -86,7 +88,8 @@ def read_labels(path: str | Path, *, crs: str | CRS | None = None) -> Labels:
     scale = _scale(table.pop("scale"), path)
     if not has_roads:
         raise InputError(_no_roads(path))
-    return Labels(table, _roads(companion(path, "roads"), table.crs, crs), scale, notes)
+    roads = _roads(companion(path, "roads"), table.crs, crs)
+    return Labels(table, roads, scale, (*notes, *_lost_footprints(table, path)))
 
 
 def _check_format(path: Path) -> None:
@@ -149,6 +152,16 @@ def _scale(column: pd.Series, path: Path) -> int:
             "and keep the labels of each scale in a file of their own."
         )
     return scales.pop()
+
+
+def _lost_footprints(table: gpd.GeoDataFrame, path: Path) -> list[str]:
+    """A source that never had one is eliminated, and needs no note."""
+    has_none = shapely.get_dimensions(table.geometry.to_numpy()) < 2
+    if has_none.all():
+        raise InputError(f"{path} has no polygons. Save the labels with the sources' footprints.")
+    lost = (has_none & ~table["elimination"].fillna(True)).sum()
+    note = f"{lost:,} rows of {path} have no footprint, and nothing is learnt from them."
+    return [note] if lost else []
 
 
 def _no_roads(path: Path) -> str:
