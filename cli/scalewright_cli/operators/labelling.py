@@ -20,7 +20,7 @@ from scalewright.operators.label_files import label_paths, write_labels
 from scalewright.operators.parameters import LabelParameters
 from scalewright.result import Result
 from scalewright_cli.inputs import InputFiles
-from scalewright_cli.progress import showing_progress
+from scalewright_cli.progress import mention_compiling, showing_progress
 from scalewright_cli.reports import Summary
 
 
@@ -50,6 +50,8 @@ def label(
             )
         )
 
+        if not (is_ours and parameters.use_keys):
+            mention_compiling("scalewright.matching.measuring")
         progress.begin("Matching")
         started = time.perf_counter()
         labels = labelling.label(

@@ -19,6 +19,7 @@ from scalewright.files.damage import explaining_damage
 from scalewright.files.destination import staging
 from scalewright.files.formats import WRITABLE, input_format
 from scalewright.files.isolation import isolated
+from scalewright.files.layers import list_layers
 from scalewright.files.table_stream import stream_of
 from scalewright.files.tables import is_csv
 from scalewright.files.writing import write_in_place
@@ -76,10 +77,9 @@ def read_labels(path: str | Path, *, crs: str | CRS | None = None) -> Labels:
     _check_format(path := Path(path))
     with explaining_damage(path), isolated():
         metadata, has_roads = read_metadata(path), has_companion(path, "roads")
-        is_named = companion(path, "labels") == path and has_companion(path, "labels")
+        layer = _layer_of_labels(path)
         _check_version(metadata, path)
         notes = tuple(json.loads(metadata.get("notes", "[]")))
-    layer = "labels" if is_named else None
     table = read_layer(path, "buildings", layer=layer, crs=crs, id_column="source_id")
     table = _with_our_names(table.reset_index(drop=True), path)
     require_crs(table, f"labels in {path}")
@@ -99,6 +99,12 @@ def _check_format(path: Path) -> None:
             f"{path} {cause}, so nothing can be learnt from it. Give a file from `scalewright "
             f"operators label` in one of these formats: {', '.join(map(str, WRITABLE))}."
         )
+
+
+def _layer_of_labels(path: Path) -> str | None:
+    """A GIS may have saved them under another name, and after the roads."""
+    names = [layer.name.casefold() for layer in list_layers(path, needs_names=False)]
+    return "labels" if "labels" in names else next((it for it in names if it != "roads"), None)
 
 
 def _check_version(metadata: dict[str, str], path: Path) -> None:
