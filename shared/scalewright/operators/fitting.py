@@ -8,6 +8,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from scalewright.operators.kinds import Tensors, Training
 
 _WARM_UP = 0.03
 _LONGEST_GRADIENT = 1.0
+_ADAM = partial(torch.optim.Adam, fused=True)
 
 
 class Batch(NamedTuple):
@@ -40,7 +42,7 @@ class Course:
     epochs_in_round: float
     patience: int  # rounds without a better validation loss before it stops
     learning_rate: float
-    weight_decay: float = 0.0
+    optimiser: Callable[[list[nn.Parameter], float], torch.optim.Optimizer] = _ADAM
     anneals: bool = False  # whether the learning rate warms up, and then falls to zero
 
 
@@ -99,9 +101,7 @@ class _Learner:
     def __init__(self, network: nn.Module, course: Course, training: Training) -> None:
         self._network, self._course, self._training = network, course, training
         self._weights = [it for it in network.parameters() if it.requires_grad]
-        self._optimiser = torch.optim.AdamW(
-            self._weights, course.learning_rate, weight_decay=course.weight_decay, fused=True
-        )
+        self._optimiser = course.optimiser(self._weights, course.learning_rate)
         self._began = time.process_time()
         self.history: list[Round] = []
         self.best: dict[str, Tensor] = {}

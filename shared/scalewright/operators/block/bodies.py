@@ -49,6 +49,9 @@ BODY = np.dtype(
         ("road_gap", "f8"),  # from its outline to the nearest road's symbol
         ("road_width", "f8"),  # of that symbol
         ("from_road", "c16"),  # the direction away from it, or zero
+        ("clear_area", "f8"),  # about how much of it is outside the roads' margins
+        ("clear_moment", "c16"),  # that area times its centroid
+        ("pressure", "c16"),  # over its footprints, the sum of area times depth in a road's margin
         ("push", "c16"),  # the move that takes its symbol off the roads
         ("squeeze", "f8"),  # how far it is still on one after that
     ],
@@ -71,6 +74,7 @@ def bodies_of(edges: Outline, starts: Indices, roads: Roads) -> Records:
         body["count"], body["leader"] = 1, k
         _find_road(body, outline, roads)
         _measure(body, outline, roads)
+        _cut_back(body)
     return bodies
 
 
@@ -89,8 +93,11 @@ def clusters_of(
         cluster["count"] = len(own)
         for k in own:
             outline, used = appended(outline, used, edges[starts[k] : starts[k + 1]])
-            if bodies[k]["road_gap"] < cluster["road_gap"]:
-                cluster["road_gap"] = bodies[k]["road_gap"]
+        for k in own[1:]:
+            cluster["road_gap"] = min(cluster["road_gap"], bodies[k]["road_gap"])
+            cluster["clear_area"] += bodies[k]["clear_area"]
+            cluster["clear_moment"] += bodies[k]["clear_moment"]
+            cluster["pressure"] += bodies[k]["pressure"]
         _measure(cluster, outline[:used], roads)
         for k in own[1:]:
             clusters[k] = clusters[own[0]]
@@ -119,6 +126,14 @@ def _measure(body: Record, outline: Outline, roads: Roads) -> None:
         if body["squeeze"] == 0:
             break
         body["push"] += away * (body["squeeze"] + 0.004)
+
+
+@leaf
+def _cut_back(body: Record) -> None:
+    depth, away = max(0.0, ROAD_GAP - body["road_gap"]), body["from_road"]
+    lost = min(0.9, depth / (2 * half_extent(box_of(body), away))) if depth else 0.0
+    body["clear_area"], body["pressure"] = body["area"] * (1 - lost), body["area"] * depth * away
+    body["clear_moment"] = body["clear_area"] * (body["centroid"] + away * (depth / 2))
 
 
 @leaf

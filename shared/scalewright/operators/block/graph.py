@@ -168,6 +168,9 @@ def _body_features(body: Record, along: complex, across: complex) -> tuple[float
         _soft(dot(move, across), GAP),
         _soft(norm(move), GAP / 2),
         _soft(body["squeeze"], GAP / 2),
+        body["clear_area"] / body["area"],
+        _soft(norm(body["clear_moment"] / body["clear_area"] - body["centroid"]), GAP / 2),
+        _soft(norm(body["pressure"]) / body["area"], GAP / 2),
     )
 
 

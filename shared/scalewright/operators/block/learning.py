@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from scalewright.geometry.vectors import Indices
 from scalewright.operators.block.describing import describe
 from scalewright.operators.block.exporting import exported
 from scalewright.operators.block.inference import GRAPH
+from scalewright.operators.block.muon import Muon
 from scalewright.operators.block.network import BlockNetwork
 from scalewright.operators.block.scene import Scene
 from scalewright.operators.fitting import (
@@ -29,13 +31,13 @@ from scalewright.operators.lessons import Lesson, main_footprints
 from scalewright.operators.scores import best_thresholds
 
 _PREFIX = "block."
-_BATCH = {"cpu": 384, "cuda": 2_048}
+_BATCH = {"cpu": 1_024, "cuda": 2_048}
 _FEWEST_STEPS = 6  # in an epoch
 _LONGEST_RUN = 192
 _EPOCHS = 30
 _MOST_ROUNDS = 30
-_LEARNING_RATE = 3e-3
-_FINE_TUNING_RATE = 1e-3
+_LEARNING_RATE = 8e-3
+_FINE_TUNING_RATE = 3e-3
 _WEIGHT_DECAY = 0.1
 # Calibration leaves a logit as it is, with the weight of so many labels.
 _CALIBRATION_PRIOR = 10.0
@@ -123,7 +125,7 @@ def _course(places: list[_Place], training: Training) -> Course:
         epochs_in_round=epochs / rounds,
         patience=_MOST_ROUNDS // 3,
         learning_rate=_FINE_TUNING_RATE if training.start else _LEARNING_RATE,
-        weight_decay=_WEIGHT_DECAY,
+        optimiser=partial(Muon, weight_decay=_WEIGHT_DECAY),
         anneals=True,
     )
 

@@ -11,7 +11,8 @@ from scalewright.operators.block.scene import (
     WINDOW_PIXELS,
 )
 
-_WIDTH = 96
+_WIDTH = 80
+_GATES = 80
 _MESSAGE = 48
 _OPERATORS = 5
 # In standard deviations. Beyond it, a measure is unlike any that was learnt from.
@@ -26,15 +27,10 @@ class BlockNetwork(nn.Module):
         super().__init__()
         self.register_buffer("means", torch.zeros(NODE_FEATURES))
         self.register_buffer("spreads", torch.ones(NODE_FEATURES))
-        self.measures = _perceptron(NODE_FEATURES, _WIDTH)
-        self.raster = nn.Sequential(
-            nn.Conv2d(CHANNELS, 24, 4, stride=4),
-            nn.ReLU(),
-            nn.Conv2d(24, 32, 2, stride=2),
-            nn.ReLU(),
-            nn.Flatten(),
-            nn.Linear(32 * (WINDOW_PIXELS // 8) ** 2, _WIDTH),
+        self.measures = nn.Sequential(
+            nn.Linear(NODE_FEATURES, 2 * _WIDTH), nn.ReLU(), nn.Linear(2 * _WIDTH, _WIDTH)
         )
+        self.raster = _Raster()
         self.layers = nn.ModuleList(_Exchange() for _ in range(LAYERS))
         self.norm = nn.LayerNorm(_WIDTH)
         self.head = nn.Linear(_WIDTH, _OPERATORS)
@@ -42,10 +38,28 @@ class BlockNetwork(nn.Module):
     def forward(self, nodes: Tensor, windows: Tensor, edges: Tensor, neighbours: Tensor) -> Tensor:
         """A logit for each building and operator. The arguments are a `Scene`."""
         standard = ((nodes - self.means) / self.spreads).clamp(-_FURTHEST, _FURTHEST)
-        states = self.measures(standard) + self.raster(windows.permute(0, 3, 1, 2).float() / 4)
+        states = self.measures(standard) + self.raster(windows)
         for layer in self.layers:
             states = layer(states, edges, neighbours)
         return self.head(self.norm(states))
+
+
+class _Raster(nn.Module):
+    """Two convolutions whose stride is their size. As matrix products they take half the time."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fine = nn.Linear(4 * 4 * CHANNELS, 16)
+        self.coarse = nn.Linear(2 * 2 * 16, 32)
+        self.whole = nn.Linear(32 * (WINDOW_PIXELS // 8) ** 2, _WIDTH)
+
+    def forward(self, windows: Tensor) -> Tensor:
+        count = WINDOW_PIXELS // 8
+        patches = windows.reshape(-1, count, 2, 4, count, 2, 4 * CHANNELS)
+        patches = patches.permute(0, 1, 4, 2, 5, 3, 6).reshape(-1, 4 * 4 * CHANNELS)
+        fine = torch.relu(self.fine(patches.float() / 4))
+        coarse = torch.relu(self.coarse(fine.reshape(-1, self.coarse.in_features)))
+        return self.whole(coarse.reshape(-1, self.whole.in_features))
 
 
 class _Exchange(nn.Module):
@@ -57,7 +71,7 @@ class _Exchange(nn.Module):
         self.listener = nn.Linear(_WIDTH, _MESSAGE)
         self.speaker = nn.Linear(_WIDTH, _MESSAGE, bias=False)
         self.relation = nn.Linear(EDGE_FEATURES, _MESSAGE, bias=False)
-        self.update = _perceptron(_WIDTH + _MESSAGE, _WIDTH)
+        self.update = _Gated(_WIDTH + _MESSAGE)
 
     def forward(self, states: Tensor, edges: Tensor, neighbours: Tensor) -> Tensor:
         own = self.norm(states)
@@ -68,5 +82,13 @@ class _Exchange(nn.Module):
         return states + self.update(torch.cat([own, heard], 1))
 
 
-def _perceptron(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, 128), nn.ReLU(), nn.Linear(128, outputs))
+class _Gated(nn.Module):
+    """A perceptron whose units multiply, and so readily learn that two conditions both hold."""
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.gate, self.value = nn.Linear(inputs, _GATES), nn.Linear(inputs, _GATES)
+        self.out = nn.Linear(_GATES, _WIDTH)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return self.out(nn.functional.silu(self.gate(inputs)) * self.value(inputs))

@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-NODE_FEATURES = 62
+NODE_FEATURES = 71
 EDGE_FEATURES = 20
 NEIGHBOURS = 9
-LAYERS = 4
+LAYERS = 5
 CHANNELS = 3
 WINDOW_PIXELS = 16
 
