@@ -73,10 +73,11 @@ def test_a_project_sees_its_own_models(town, project, tmp_path):
 
 def test_a_read_only_key_reads_all_and_changes_nothing(stack, town):
     with Project(stack.url, stack.new_key("helsinki", can_write=False)) as reader:
-        for method, _, path in operations(town):
+        for method, template, path in operations(town):
             if method == "get":
-                assert reader.get(path).status_code == 200, path
-            elif method == "delete" or path == "/datasets":
+                is_absent = re.search("{(label_set|model)}", template)
+                assert reader.get(path).status_code == (404 if is_absent else 200), path
+            elif method in ("delete", "patch") or path.endswith(("/datasets", "/label", "/train")):
                 problem(reader.request(method, path), 403)
         problem(reader.generalise(buildings="town"), 403)
         assert reader.generalise(buildings=geojson(village()[0])).status_code == 200

@@ -6,7 +6,7 @@ import pytest
 import scalewright
 from scalewright.lineage import LABELS
 from scalewright.operators import label, read_labels
-from tests.services.calling import Project, problem, village
+from tests.services.calling import problem, village
 
 SCALE = 25_000
 
@@ -115,7 +115,7 @@ def test_corrections_add_up_name_their_key_and_outlast_labelling(project, tmp_pa
 
 
 @pytest.mark.usefixtures("maps")
-def test_one_bad_correction_stops_them_all(project, stack):
+def test_one_bad_correction_stops_them_all(project):
     good = {"source_id": 1, "elimination": True}
     for bad, cause in (
         ({"source_id": 99, "elimination": True}, "no building '99'"),
@@ -126,9 +126,6 @@ def test_one_bad_correction_stops_them_all(project, stack):
     ):
         assert cause in problem(correct(project, good, bad), 422)
     assert project.json("/labels/25k")["corrected"] == 0
-    with Project(stack.url, stack.new_key(can_write=False)) as reader:
-        for answer in (correct(reader, good), reader.delete("/labels/25k"), labelling(reader)):
-            problem(answer, 403)
 
 
 @pytest.mark.usefixtures("maps")

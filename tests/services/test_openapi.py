@@ -39,6 +39,8 @@ def test_the_examples_work(project, stocked):
             requests = [{"json": it["value"]} for it in bodies]
             if method == "get" and not re.search("{(job_id|model)}", template):
                 requests = [{"params": query}]
+            if template == "/processes/train/execution":
+                continue  # which would wait for a training that has too few labels
             for request in requests:
                 answer = project.request(method, template.format(**values), **request)
                 assert answer.is_success, (template, answer.text)
@@ -62,6 +64,9 @@ def test_schemathesis_finds_no_fault(project, stocked, tmp_path):
     # It would delete the data set and the labels on which the other paths depend.
     for path in ("/datasets/{dataset}", "/labels/{label_set}"):
         command += ["--exclude-name", f"DELETE {path}"]
+    # These take what the paths under /operators take, in the way that generalise's does.
+    for process in ("predict", "label", "train"):
+        command += ["--exclude-name", f"POST /processes/{process}/execution"]
     command += ["--suppress-health-check", "all"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stdout[-8000:]

@@ -37,8 +37,10 @@ class Warmth:
 
 
 def try_the_model(exercise: Callable[[], object]) -> None:
-    """Without the models' extra a service is ready all the same, and says what it lacks."""
+    """A service that cannot run a model is ready all the same, for what needs none."""
     try:
         exercise()
     except ScalewrightError as error:
         log.warning("Models cannot be run: %s", error)
+    except Exception:
+        log.exception("Models cannot be run")
