@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import geopandas as gpd
 import numpy as np
 import orjson
 
@@ -25,15 +26,15 @@ _LOAD_SECONDS = 10
 class Caller:
     """A plain HTTP client with one connection."""
 
-    def __init__(self, stack: Stack, body: bytes) -> None:
+    def __init__(self, stack: Stack, body: bytes, path: str = "/generalisation/generalise") -> None:
         self.connection = http.client.HTTPConnection("127.0.0.1", stack.port, timeout=60)
-        self._body = body
+        self._body, self._path = body, path
         self._headers = {"Authorization": f"Bearer {stack.key}", "Content-Type": "application/json"}
 
     def ask(self) -> tuple[int, float]:
         """The status, and the seconds until the last byte."""
         start = time.perf_counter()
-        self.connection.request("POST", "/generalisation/generalise", self._body, self._headers)
+        self.connection.request("POST", self._path, self._body, self._headers)
         with self.connection.getresponse() as answer:
             answer.read()
         return answer.status, time.perf_counter() - start
@@ -48,7 +49,8 @@ class Caller:
         return answers
 
 
-def small_requests(scratch: Path) -> Iterator[dict[str, object]]:
+def small_input() -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame, bytes]:
+    """The buildings, their roads, and the body of a request with both."""
     buildings, roads = reference.town("liechtenstein")
     centre = buildings.geometry.iloc[len(buildings) // 2]
     buildings = buildings.loc[buildings.distance(centre).nsmallest(_BUILDINGS).index]
@@ -58,6 +60,11 @@ def small_requests(scratch: Path) -> Iterator[dict[str, object]]:
     body = orjson.dumps(
         {"scale": SCALE} | {name: orjson.Fragment(collection_of(it)) for name, it in tables.items()}
     )
+    return buildings, roads, body
+
+
+def small_requests(scratch: Path) -> Iterator[dict[str, object]]:
+    buildings, roads, body = small_input()
 
     def library() -> tuple[int, float]:
         start = time.perf_counter()
