@@ -13,7 +13,7 @@ from scalewright.files import read_buildings, read_result
 from scalewright.operators import OperatorModel, predict
 from scalewright_services.common import limits
 from tests import support
-from tests.services.calling import Project, assert_same_map, geojson, problem, village
+from tests.services.calling import Project, assert_same_map, eventually, geojson, problem, village
 from tests.stack import family
 
 SCALE = 25_000
@@ -51,7 +51,7 @@ def assert_same_predictions(found, expected):
     )
 
 
-def test_each_training_makes_a_version_with_its_card(taught):
+def test_each_training_makes_a_version_with_its_card(taught, servers):
     first, second = taught.client.models()
     assert (first.reference, first.card["parameters"]["kind"]) == ("style@1", "xgboost")
     assert taught.client.model("style") == taught.client.model(second.id) == second
@@ -61,6 +61,7 @@ def test_each_training_makes_a_version_with_its_card(taught):
     results = taught.project.json(f"/jobs/{taught.job.id}/results")
     assert results["model"]["value"]["sha256"] == second.sha256
     assert taught.project.get(results["file"]["href"]).is_success
+    eventually(lambda: not (servers.folder / "storage" / "uploads" / str(taught.job.id)).exists())
 
 
 def test_a_few_buildings_are_answered_at_once_by_the_model_named(taught):

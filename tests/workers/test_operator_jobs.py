@@ -14,8 +14,7 @@ from scalewright.files import read_buildings, read_roads
 from scalewright.operators import OperatorModel, predict
 from scalewright.operators.parameters import TrainParameters
 from scalewright.specification import Specification
-from scalewright_db import models, storage
-from scalewright_db.connection import engine
+from scalewright_db import storage
 from scalewright_workers import reserving, submitting
 from scalewright_workers.inputs import LabelInputs, PredictInputs, TrainInputs
 from scalewright_workers.operators import loading
@@ -83,26 +82,22 @@ def test_an_update_never_keeps_what_another_model_drew(project):
 
 def test_a_killed_training_resumes_and_a_dismissed_one_leaves_nothing(project, worker):
     _, labels = labelled(project)
-    job = training(project, labels, kind="graph", epochs=40)
+    job = training(project, labels, epochs=300)
     wait_for(lambda: "epoch" in project.job(job).message)
     for child in family(worker.pid)[1:]:
         os.kill(child.pid, signal.SIGKILL)
     before = stored_history(job)
-    assert 0 < project.job(job).progress < 1
-    project.wait(job)
-    with engine().begin() as connection:
-        history = models.get(connection, project.id, "style").card["history"]
+    assert before
+    wait_for(lambda: len(stored_history(job)) > len(before))
     # A round that was run again would have taken another time.
-    assert history[: len(before)] == before
-    assert 0 < len(before) < len(history)
-    wait_for(lambda: not stored_history(job))
+    assert stored_history(job)[: len(before)] == before
+    assert 0 < project.job(job).progress < 1
 
-    endless = training(project, labels, kind="graph", epochs=10_000)
-    wait_for(lambda: stored_history(endless))
-    submitting.dismiss(project.id, endless.id)
-    last = project.wait(training(project, labels, kind="xgboost", epochs=1))
-    assert last.outputs["model"]["version"] == 2
-    assert not stored_history(endless)
+    waiting = training(project, labels, kind="xgboost", epochs=1)
+    wait_for(lambda: "gpu queue" in project.job(waiting).message)
+    submitting.dismiss(project.id, job.id)
+    assert project.wait(waiting).outputs["model"]["version"] == 1
+    assert not stored_history(job)
 
 
 def test_too_much_for_one_task_is_refused_at_once(project, monkeypatch):
