@@ -94,7 +94,7 @@ def rows_of(label_set: LabelSet, features: sa.TableClause) -> sa.Select:
     own = {"dataset_id": label_set.dataset.id, "label_set": label_set.name}
     label = _looked_up(labels, features, **own)
     correction = _looked_up(corrections, features, label_set_id=label_set.id)
-    source_id = features.c.id
+    source_id: sa.ColumnElement[Any] = features.c.id
     if label_set.dataset.has_integer_ids:
         source_id = sa.cast(source_id, sa.BigInteger)
     names = (field.name for field in fields_of(label_set))
