@@ -1,6 +1,8 @@
 """From the files named on the command line to the data that the library takes."""
 
 import math
+import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +14,14 @@ from scalewright.barriers import Barrier
 from scalewright.errors import InputError
 from scalewright.files import is_osm, read_buildings, read_layer, read_roads
 from scalewright.specification import Specification
+
+
+def by_name(paths: Sequence[Path]) -> dict[str, Path]:
+    """Each file once, by its name, or by its path where names repeat."""
+    distinct = {os.path.realpath(path): path for path in paths}.values()
+    names = {path: path.name.removesuffix(".safetensors") for path in distinct}
+    uses = Counter(names.values())
+    return {name if uses[name] == 1 else str(path): path for path, name in names.items()}
 
 
 class BarrierFile(NamedTuple):

@@ -142,7 +142,7 @@ def evaluate(
         urban_layer=urban_layer,
         crs=crs,
         sample=sample,
-        workers=workers,
+        workers=workers or usable_cores(),
         overwrite=overwrite,
     )
     reports.show(summary, evaluating.describe, as_json=as_json)

@@ -1,7 +1,5 @@
 """Scoring models on label files, into an HTML report."""
 
-import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ from scalewright import operators
 from scalewright.errors import InputError
 from scalewright.extras import needing_models
 from scalewright.files import check_destination, read_layer
+from scalewright_cli.inputs import by_name
 from scalewright_cli.progress import showing_progress
 from scalewright_cli.reports import Summary
 
@@ -48,9 +47,9 @@ def evaluate(
                 progress.begin(current := stage)
             progress.advance(done, total)
 
-        loaded = {name: operators.OperatorModel.load(it) for name, it in _named(models).items()}
+        loaded = {name: operators.OperatorModel.load(it) for name, it in by_name(models).items()}
         evaluation = run(
-            {name: operators.read_labels(path, crs=crs) for name, path in _named(labels).items()},
+            {name: operators.read_labels(path, crs=crs) for name, path in by_name(labels).items()},
             loaded,
             urban=_read_urban(urban, urban_layer, crs) if urban else None,
             sample=sample,
@@ -69,14 +68,6 @@ def describe(summary: Summary) -> Iterator[str]:
         for name, it in protocol["models"].items():
             mcc = "undefined" if it["mean_mcc"] is None else f"{it['mean_mcc']:z5.2f}"
             yield f"  {name:<{width}}  mean MCC {mcc}, errors {it['errors']:,}"
-
-
-def _named(paths: Sequence[Path]) -> dict[str, Path]:
-    """Each file once, by its name, or by its path where names repeat."""
-    distinct = {os.path.realpath(path): path for path in paths}.values()
-    names = {path: path.name.removesuffix(".safetensors") for path in distinct}
-    uses = Counter(names.values())
-    return {name if uses[name] == 1 else str(path): path for path, name in names.items()}
 
 
 def _read_urban(path: Path, layer: str | None, crs: str | None) -> gpd.GeoDataFrame:

@@ -12,6 +12,7 @@ from scalewright.operators.card import Round
 from scalewright.operators.label_files import read_labels
 from scalewright.operators.model import OperatorModel
 from scalewright.operators.parameters import SHIPPED, TrainParameters
+from scalewright_cli.inputs import by_name
 from scalewright_cli.progress import showing_progress, tell
 from scalewright_cli.reports import Summary
 
@@ -37,7 +38,7 @@ def train(
     with showing_progress() as progress:
         progress.begin("Reading")
         starts = [OperatorModel.load(path) for path in start_files]
-        labels = {str(path): read_labels(path) for path in label_files}
+        labels = {name: read_labels(path) for name, path in by_name(label_files).items()}
 
         def report(stage: str, share: float, ended: Round | None) -> None:
             progress.reach(share)
@@ -59,7 +60,8 @@ def train(
         model.save(out, overwrite=overwrite)
     shutil.rmtree(checkpoints, ignore_errors=True)
 
-    count, notes = sum(len(it.buildings) for it in labels.values()), []
+    count = sum(len(it.buildings) for it in labels.values())
+    notes = [f"{name}: {note}" for name, it in labels.items() for note in it.notes]
     if count < _FEW_BUILDINGS and parameters.kind == "block" and not starts:
         notes.append(f"On so few buildings, --start-from {SHIPPED} usually gives a better model.")
     card = model.card.model_dump(mode="json", exclude={"history", "started_from"})

@@ -74,7 +74,7 @@ def followed(
     parcel_of, plan = parcels.of_rows, replace(survey.plan, units=parcels.units)
     applied, total = _labels_of(plan, pool), len(survey.footprints)
 
-    def by_parcel(values: Floats) -> Floats:
+    def by_parcel(values: Floats) -> np.ndarray:
         return np.bincount(parcel_of, values, len(survey))
 
     expected = by_parcel((advice * (_POINTS + advice)).sum(axis=1)) / (2 * _POINTS)

@@ -16,6 +16,7 @@ import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel, get_swa_multi_avg_fn
 
 from scalewright.operators.card import Round
 from scalewright.operators.kinds import Tensors, Training
@@ -44,6 +45,8 @@ class Course:
     learning_rate: float
     optimiser: Callable[[list[nn.Parameter], float], torch.optim.Optimizer] = _ADAM
     anneals: bool = False  # whether the learning rate warms up, and then falls to zero
+    # Whether a round yields the mean of its steps' weights, which is free of their noise.
+    averages: bool = False
 
 
 def device() -> str:
@@ -114,20 +117,27 @@ class _Learner:
     def has_finished(self) -> bool:
         losses = [it.validation_loss for it in self.history]
         return bool(losses) and (
-            self.share_done(0) >= 1 or len(losses) - 1 - np.argmin(losses) >= self._course.patience
+            self.share_done(0) >= 1 or len(losses) - 1 - losses.index(min(losses)) >= self._course.patience
         )
 
     def one_round(self) -> Round:
-        course, network, losses = self._course, self._network, []
+        course, network = self._course, self._network
+        losses: list[Tensor] = []
         # Each round has seeds of its own, so a resumed training equals an unbroken one.
         random = np.random.default_rng([self._training.parameters.seed, len(self.history)])
         torch.manual_seed(int(random.integers(2**62)))
         network.train()
+        mean = (
+            AveragedModel(network, multi_avg_fn=get_swa_multi_avg_fn()) if course.averages else None
+        )
         for batch in course.batches(random):
             losses.append(self._step(batch, self.share_done(len(losses))))
+            if mean:
+                mean.update_parameters(network)
             self._training.progress(course.stage, share := self.share_done(len(losses)), None)
             if share >= 1:
                 break
+        network = mean.module if mean else network
         loss = float(loss_of(*logits_and_truth(network, course.validation())))
         if all(loss < it.validation_loss for it in self.history):
             self.best = {name: it.clone() for name, it in network.state_dict().items()}

@@ -95,7 +95,7 @@ class OperatorModel:
         scales = self.card.scales
         if scales[0] / _LIKE_SCALE <= scale <= scales[-1] * _LIKE_SCALE:
             return ()
-        learnt = " and ".join(f"1:{it:,}" for it in scales)
+        learnt = " to ".join(f"1:{it:,}" for it in sorted({scales[0], scales[-1]}))
         return (f"The model has learnt from maps at {learnt}, and may be wrong at 1:{scale:,}.",)
 
     @property
@@ -108,8 +108,12 @@ class OperatorModel:
 
 
 def decided(probabilities: Floats, thresholds: Floats) -> NDArray[np.bool_]:
-    """Decisions that a map could bear out, which are not merely those over their thresholds."""
-    return probabilities >= thresholds
+    """Those that reach their thresholds, but never elimination together with another."""
+    decisions, k = probabilities >= thresholds, LABELS.index("elimination")
+    is_dropped = decisions[:, k] & (np.where(decisions, probabilities, 0).argmax(axis=1) == k)
+    decisions[is_dropped] = False
+    decisions[:, k] = is_dropped
+    return decisions
 
 
 @cache

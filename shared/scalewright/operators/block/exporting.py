@@ -5,18 +5,18 @@ import warnings
 
 import torch
 
-from scalewright.operators.block.network import BlockNetwork
+from scalewright.operators.block.calibration import Calibrated
 from scalewright.operators.block.scene import Scene
 
 
-def exported(network: BlockNetwork, example: Scene) -> bytes:
+def exported(model: Calibrated, example: Scene) -> bytes:
     """A graph from a scene of any size to its `logits`."""
     file, names = io.BytesIO(), list(Scene._fields)
     with warnings.catch_warnings():
         # The tracing exporter takes a twentieth of the time of its successor, and stores no paths.
         warnings.simplefilter("ignore", DeprecationWarning)
         torch.onnx.export(
-            network.cpu().eval(),
+            model.eval(),
             tuple(map(torch.from_numpy, example)),
             file,  # type: ignore[arg-type]
             dynamo=False,

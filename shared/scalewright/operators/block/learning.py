@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from scalewright.geometry.vectors import Indices
+from scalewright.operators.block.calibration import Examples, calibrated
 from scalewright.operators.block.describing import describe
 from scalewright.operators.block.exporting import exported
 from scalewright.operators.block.inference import GRAPH
@@ -23,24 +24,22 @@ from scalewright.operators.fitting import (
     fit,
     load_into,
     logits_and_truth,
-    loss_of,
     tensors_of,
 )
 from scalewright.operators.kinds import Learnt, Training
 from scalewright.operators.lessons import Lesson, main_footprints
 from scalewright.operators.scores import best_thresholds
 
-_PREFIX = "block."
+_PREFIX = "network."
 _BATCH = {"cpu": 1_024, "cuda": 2_048}
 _FEWEST_STEPS = 6  # in an epoch
 _LONGEST_RUN = 192
-_EPOCHS = 30
+_EPOCHS = 24
 _MOST_ROUNDS = 30
 _LEARNING_RATE = 8e-3
 _FINE_TUNING_RATE = 3e-3
 _WEIGHT_DECAY = 0.1
-# Calibration leaves a logit as it is, with the weight of so many labels.
-_CALIBRATION_PRIOR = 10.0
+_MOST_EXAMPLES = 5_000
 
 
 @dataclass(frozen=True)
@@ -87,11 +86,12 @@ def learn(lessons: Sequence[Lesson], training: Training) -> Learnt:
 
     course = _course(places, training)
     history = fit(network, course, training)
-    _calibrate(network, course)
     logits, truth = logits_and_truth(network, course.validation())
-    probabilities, known = logits.sigmoid().double().numpy(), truth.double().numpy()
-    graph = np.frombuffer(exported(network, places[0].scene.around(np.arange(1))), np.uint8)
-    tensors = tensors_of(network, _PREFIX) | {GRAPH: graph}
+    nodes = torch.cat([batch.inputs[0] for batch in course.validation()])
+    model = calibrated(network.cpu(), _examples(places, parameters.seed), (nodes, truth), logits)
+    probabilities = model.blended(logits, nodes, model.blend).sigmoid().double().numpy()
+    graph = np.frombuffer(exported(model, places[0].scene.around(np.arange(1))), np.uint8)
+    tensors, known = tensors_of(model, "") | {GRAPH: graph}, truth.double().numpy()
     thresholds = best_thresholds(known, probabilities)
     return Learnt(tensors, known, probabilities, thresholds, history, device())
 
@@ -127,6 +127,7 @@ def _course(places: list[_Place], training: Training) -> Course:
         learning_rate=_FINE_TUNING_RATE if training.start else _LEARNING_RATE,
         optimiser=partial(Muon, weight_decay=_WEIGHT_DECAY),
         anneals=True,
+        averages=True,
     )
 
 
@@ -155,23 +156,10 @@ def _batch(runs: list[tuple[_Place, Indices]]) -> Batch:
     return Batch(inputs, torch.from_numpy(np.concatenate(truths)))
 
 
-def _calibrate(network: BlockNetwork, course: Course) -> None:
-    """Platt scaling on the validation blocks, folded into the last layer."""
-    logits, truth = logits_and_truth(network, course.validation())
-    scaling = torch.zeros(2, logits.shape[1], requires_grad=True)
-    optimiser = torch.optim.LBFGS([scaling], max_iter=50, line_search_fn="strong_wolfe")
-    prior = _CALIBRATION_PRIOR / (~truth.isnan()).sum()
-
-    def loss() -> torch.Tensor:
-        optimiser.zero_grad()
-        value = loss_of(logits * scaling[0].exp() + scaling[1], truth)
-        value = value + prior * scaling.square().sum()
-        value.backward()
-        return value
-
-    optimiser.step(loss)
-    head = network.cpu().head
-    with torch.no_grad():
-        head.weight *= scaling[0].exp()[:, None]
-        head.bias.mul_(scaling[0].exp()).add_(scaling[1])
-    network.to(device())
+def _examples(places: list[_Place], seed: int) -> Examples:
+    """Some of the training rows, at random."""
+    rows = [(place, np.concatenate(place.training)) for place in places]
+    nodes = np.concatenate([place.scene.nodes[own] for place, own in rows])
+    truth = np.concatenate([place.truth[own] for place, own in rows])
+    some = np.random.default_rng(seed).permutation(len(nodes))[:_MOST_EXAMPLES]
+    return torch.from_numpy(nodes[some]), torch.from_numpy(truth[some])

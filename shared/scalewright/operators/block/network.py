@@ -14,6 +14,7 @@ from scalewright.operators.block.scene import (
 _WIDTH = 80
 _GATES = 80
 _MESSAGE = 48
+_DROPOUT = 0.1
 _OPERATORS = 5
 # In standard deviations. Beyond it, a measure is unlike any that was learnt from.
 _FURTHEST = 8.0
@@ -88,7 +89,7 @@ class _Gated(nn.Module):
     def __init__(self, inputs: int) -> None:
         super().__init__()
         self.gate, self.value = nn.Linear(inputs, _GATES), nn.Linear(inputs, _GATES)
-        self.out = nn.Linear(_GATES, _WIDTH)
+        self.out = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(_GATES, _WIDTH))
 
     def forward(self, inputs: Tensor) -> Tensor:
         return self.out(nn.functional.silu(self.gate(inputs)) * self.value(inputs))
