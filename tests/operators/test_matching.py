@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from shapely import affinity
 import scalewright
 from benchmarks import matching, reference
 from scalewright.errors import InputError
+from scalewright.files import read_result, write_result
 from scalewright.geometry.flat import flattened
 from scalewright.lineage import LABELS
 from scalewright.matching.measuring import overlap
@@ -240,6 +243,25 @@ def test_a_result_gives_its_own_lineage(town):
     np.testing.assert_array_equal(own.truth(), labels.truth())
     with pytest.raises(InputError, match="--scale 25000"):
         label(buildings, result, scale=50_000)
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "parquet", "fgb", "geojson"])
+def test_a_stored_result_keeps_its_lineage_until_it_is_edited(town, tmp_path, suffix):
+    buildings, roads, result = town
+    write_result(result, path := tmp_path / f"map.{suffix}")
+    stored = read_result(path)
+    assert set(label(buildings, stored, scale=25_000).buildings["origin"]) == {"engine"}
+
+    drawn = stored.buildings
+    is_plain = (drawn["source_count"] == 1) & ~drawn["operators"].str.contains("displacement")
+    one = drawn[is_plain].geometry.area.idxmax()
+    moved = drawn.geometry.mask(drawn.index == one, drawn.translate(4, 0))
+    for edited, operator in ((drawn.set_geometry(moved), "displacement"), (drawn.drop(one), None)):
+        labels = label(buildings, replace(stored, buildings=edited), roads=roads, scale=25_000)
+        source = labels.buildings.set_index("source_id").loc[drawn["id"][one]]
+        assert source[operator] if operator else drawn["building_id"][one] != source["target_ids"]
+        assert source["origin"] == "geometry"
+        assert any("has changed since" in note for note in labels.notes)
 
 
 def test_the_lineage_of_other_ids_is_not_used(town):

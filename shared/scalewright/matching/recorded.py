@@ -5,6 +5,9 @@ import pandas as pd
 import shapely
 
 from scalewright.footprints import Footprints
+from scalewright.geometry.flat import measures
+from scalewright.geometry.parts import single_parts
+from scalewright.identity import hex_ids
 from scalewright.lineage import LABELS
 from scalewright.matching.keys import rows_named
 from scalewright.matching.matcher import Matching
@@ -22,6 +25,23 @@ def operators_recorded(lineage: pd.DataFrame, rows: np.ndarray, count: int) -> d
         name: marked(rows[listed.str.contains(name).to_numpy(bool)], count) for name in LABELS
     }
     return applied | {"elimination": ~marked(rows, count)}
+
+
+def is_edited(result: Result) -> bool:
+    """Whether a building has been added, removed or changed. An id is a hash of its outline."""
+    names = result.buildings["building_id"].astype("str")
+    polygons, owners = single_parts(result.buildings.geometry.to_numpy())
+    is_whole = np.array_equal(owners, np.arange(len(names))) and (shapely.area(polygons) > 0).all()
+    if not (is_whole and names.is_unique and result.lineage["building_id"].isin(names).all()):
+        return True
+    rings, of_rings = shapely.get_rings(polygons, return_index=True)
+    corners, of_corners = shapely.get_coordinates(rings, return_index=True)
+    points, tails = corners.view(np.complex128).ravel(), np.flatnonzero(np.diff(of_corners) == 0)
+    starts = np.searchsorted(of_rings[of_corners[tails]], np.arange(len(polygons) + 1))
+    hashes = measures(np.stack([points[tails], points[tails + 1]], axis=1), starts)[3]
+    has_changed = hex_ids("b", hashes).array != names.str.split("-").str[0].array
+    # An outline in conflict may have been mended after it was named.
+    return bool((has_changed & ~names.isin(result.conflicts["building_id"])).any())
 
 
 def recorded_matching(footprints: Footprints, ids: pd.Series, result: Result) -> Matching | None:

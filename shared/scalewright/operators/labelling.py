@@ -18,7 +18,7 @@ from scalewright.ground import require_crs
 from scalewright.identity import as_text, given_ids, identify
 from scalewright.lineage import LABELS
 from scalewright.matching import Matching, Scene, match, relations_of
-from scalewright.matching.recorded import recorded_matching
+from scalewright.matching.recorded import is_edited, recorded_matching
 from scalewright.network import far_apart, network_of
 from scalewright.operators.labels import Labels, roads_table
 from scalewright.operators.parameters import LabelParameters
@@ -31,6 +31,7 @@ _FOREIGN_LINEAGE = (
     "The result's lineage is not of this source, so the maps were matched by geometry. If it "
     "was made from this source, give the --id-column that it was made with."
 )
+_EDITED = "The map has changed since the engine drew it, so it was matched by geometry."
 
 
 def label(
@@ -87,8 +88,13 @@ def label(
         ]
         found = None
         if result and use_keys and not key:
-            found = recorded_matching(footprints, ids, replace(result, buildings=target))
-            notes += [] if found else [_FOREIGN_LINEAGE]
+            if is_edited(result):
+                # A copied building would carry its original's id, so that is no key either.
+                notes, use_keys = [*notes, _EDITED], False
+            elif not (
+                found := recorded_matching(footprints, ids, replace(result, buildings=target))
+            ):
+                notes.append(_FOREIGN_LINEAGE)
         if found is None:
             network = network_of(drawn, crs, specification.legibility)
             limits = limits_of(specification.legibility)
