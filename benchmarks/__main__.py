@@ -4,7 +4,19 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import million, national, quality, reference, rest, speed
+from benchmarks import (
+    agency_style,
+    inference,
+    matching,
+    million,
+    national,
+    operators_platform,
+    quality,
+    reference,
+    rest,
+    speed,
+    styles,
+)
 
 BENCHMARKS = {
     "quality": quality.towns,
@@ -16,6 +28,14 @@ BENCHMARKS = {
     "queue": national.through_the_queue,
     "memory": national.worker_memory,
     "request": rest.small_requests,
+    "matching": matching.matching,
+    "paper": inference.against_the_paper,
+    "ablation": inference.without_roads,
+    "unseen": inference.on_all_buildings,
+    "ign": agency_style.ign,
+    "styles": styles.closing_the_loop,
+    "inference": inference.speed,
+    "predictions": operators_platform.predictions,
 }
 
 

@@ -27,11 +27,11 @@ def matching(scratch: Path) -> Iterator[Row]:
 
 
 def agency_pairs() -> Iterator[Row]:
-    source, target, roads = _pair("ign_15k_25k", "source", "target", "roads")
+    source, target, roads = reference.pair("ign_15k_25k", "source", "target", "roads")
     specification = scalewright.Specification.load(reference.ROOT / "examples" / "ign_25k.toml")
     given = {"roads": roads, "specification": specification}
     yield _against_keys("IGN", source, target, "source_id", scale=25_000, **given)
-    source, *targets = _pair("finland_50k", "source", "target", "target_100k")
+    source, *targets = reference.pair("finland_50k", "source", "target", "target_100k")
     for target, scale in zip(targets, (50_000, 100_000), strict=True):
         yield _against_keys("Finland", source, target, "id", scale=scale)
 
@@ -93,8 +93,3 @@ def _row(name: str, labels: Labels, figures: Row, speed: float) -> Row:
         **{operator: figures[operator] for operator in LABELS},
         "sources a CPU second": f"{round(speed, -3):,.0f}",
     }
-
-
-def _pair(name: str, *layers: str) -> list[gpd.GeoDataFrame]:
-    folder = reference.FOLDER / "data" / "pairs" / name
-    return [gpd.read_parquet(folder / f"{layer}.parquet") for layer in layers]

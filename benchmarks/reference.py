@@ -24,6 +24,10 @@ def town(name: str) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
     return buildings, roads
 
 
+def pair(name: str, *layers: str) -> list[gpd.GeoDataFrame]:
+    return [gpd.read_parquet(FOLDER / "data" / "pairs" / name / f"{it}.parquet") for it in layers]
+
+
 def run_python(*arguments: object) -> Any:
     """Run Python in a process of its own, and parse the JSON that it prints."""
     command = [sys.executable, *map(str, arguments)]

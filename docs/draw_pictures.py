@@ -10,19 +10,22 @@ from matplotlib.figure import Figure
 from shapely import affinity
 
 import scalewright
+from benchmarks.styles import STYLES, model_of
 from scalewright.generalisation.survey import survey_of
 from scalewright.geometry.flat import coordinates
+from scalewright.operators.labels import drawn_roads
 from scalewright.operators.paper.graphs import graph_of
 from scalewright.operators.paper.rasters import BlockRaster
 from scalewright.operators.paper.scenes import Scenes
 from scalewright.parameters import GeneraliseParameters
 from scalewright.picture import BUILDING, CONFLICT, before_and_after, save_picture
 from scalewright.threads import thread_pool
-from tests.support import box, helsinki, houses, streets
+from tests.support import box, helsinki, houses, kotka, streets
 
 FOLDER = Path(__file__).parent / "pictures"
 WINDOW = (-15.0, -15.0, 215.0, 75.0)
 HELSINKI = (385_560.0, 6_671_560.0, 386_260.0, 6_672_060.0)
+KOTKA = (497_550.0, 6_709_550.0, 498_250.0, 6_710_050.0)
 CREDIT = "© OpenStreetMap contributors"
 
 Scene = tuple[gpd.GeoDataFrame, gpd.GeoDataFrame | None]
@@ -109,7 +112,29 @@ def paper_inputs() -> Figure:
     return figure
 
 
+def styles() -> Figure:
+    """Two places, steered by models that have each seen two maps of other towns."""
+    figure = Figure(figsize=(12, 5.1), dpi=100, layout="constrained")
+    places = ((kotka(), 50_000, KOTKA), (helsinki(), 25_000, HELSINKI))
+    for row, ((buildings, roads), scale, window) in zip(figure.subplots(2, 4), places, strict=True):
+        given, maps = {"roads": roads, "scale": scale}, {"Source": buildings}
+        for style in (None, *STYLES):
+            model = model_of(style, scale) if style else None
+            result = scalewright.generalise(buildings, operator_model=model, **given)
+            maps[f"{style or 'default'}, 1:{scale:,}".capitalize()] = result.buildings
+        lines, _ = drawn_roads(buildings, roads, (), scale, result.specification)
+        symbols = lines.to_crs(3067).buffer(lines["width_mm"] * scale / 2000)
+        for axes, (title, drawn) in zip(row, maps.items(), strict=True):
+            symbols.plot(ax=axes, color="0.85")
+            drawn.to_crs(3067).plot(ax=axes, color=BUILDING)
+            axes.set(xlim=window[::2], ylim=window[1::2], xticks=[], yticks=[], title=title)
+            axes.set(xlabel="", ylabel="")
+    figure.text(0.995, 0.005, CREDIT, ha="right", fontsize=8, color="0.4")
+    return figure
+
+
 def main() -> None:
+    save_picture(styles(), FOLDER / "styles.png", overwrite=True)
     save_picture(paper_inputs(), FOLDER / "paper-inputs.png", overwrite=True)
     for operator, (buildings, roads) in scenes().items():
         result = scalewright.generalise(buildings, roads=roads, scale=25_000, operators=operator)

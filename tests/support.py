@@ -1,11 +1,15 @@
 """Small scenes to generalise, and a test of legibility that uses only GEOS."""
 
+from functools import cache
 from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
 import shapely
 from shapely import affinity
+
+import scalewright_cli
+from scalewright.files import read_buildings, read_roads
 
 # On the central meridian of this CRS its metre is the ground's.
 CRS = "+proj=tmerc +lon_0=9 +lat_0=50 +k=1 +ellps=GRS80 +units=m"
@@ -42,6 +46,13 @@ def closed_block(size=120, depth=14, front=4):
 
 def helsinki():
     return tuple(gpd.read_parquet(DATA / f"helsinki_{it}.parquet") for it in ("buildings", "roads"))
+
+
+@cache
+def kotka():
+    """The demo's town, which no shipped model has learnt from."""
+    sample = Path(scalewright_cli.__file__).parent / "sample" / "kotka.osm.pbf"
+    return read_buildings(sample), read_roads(sample)
 
 
 def random_scene(seed):

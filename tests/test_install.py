@@ -76,6 +76,19 @@ def test_the_servers_commands_name_the_missing_extra(wheel, tmp_path):
         assert b'pip install "scalewright[server]"' in done.stderr
 
 
+def test_the_models_commands_name_the_missing_extra(wheel, tmp_path):
+    command, labels = install(wheel, "base", tmp_path), ROOT / "tests" / "data" / "labels_v1.gpkg"
+    for arguments in (
+        ("operators", "predict", labels, "out.gpkg", "--scale", "25k"),
+        ("operators", "train", labels, "model.safetensors"),
+        ("operators", "evaluate", labels, "report.html"),
+        ("generalise", labels, "out.gpkg", "--scale", "25k", "--operator-model", "shipped"),
+    ):
+        done = subprocess.run([command, *arguments], cwd=tmp_path, capture_output=True, check=False)
+        assert done.returncode == 2
+        assert b'pip install "scalewright[cpu]"' in done.stderr
+
+
 @pytest.fixture
 def open_folder():
     """Unlike tmp_path, one that another user can enter."""

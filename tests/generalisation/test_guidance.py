@@ -30,6 +30,12 @@ def test_preferences_choose_between_merging_and_typifying():
     )
 
 
+def test_only_a_firm_preference_keeps_touching_houses_apart():
+    terrace = houses(*row(6, 20, width=20))
+    assert len(preferring(terrace, aggregation=0.3).buildings) == 1
+    assert "aggregation" not in "".join(preferring(terrace, aggregation=0.1).buildings["operators"])
+
+
 def test_preferences_keep_or_drop_a_building():
     source = houses(box(0, 0, 20, 20), box(30, 0, 3, 3), box(-18, 0, 10, 10))
     assert preferring(source, elimination=0.5).eliminated["source_id"].tolist() == [1]

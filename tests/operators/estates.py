@@ -31,12 +31,13 @@ def estate(seed=0):
     lines += [shapely.LineString([(x, y) for x in STREETS_X]) for y in STREETS_Y]
     roads = gpd.GeoDataFrame({"width_mm": [0.5] * len(lines)}, geometry=lines, crs=CRS)
     buildings = houses(*shapes).rename(columns={"id": "source_id"})
+    stays = buildings.area >= 30
     buildings = buildings.assign(
-        enlargement=buildings.area < 100,
-        aggregation=random.random(len(shapes)) < buildings.area / 350,
-        typification=random.random(len(shapes)) < 0.2,
-        displacement=buildings.distance(roads.union_all()) < 9,
-        elimination=buildings.area < 30,
+        enlargement=stays & (buildings.area < 100),
+        aggregation=stays & (random.random(len(shapes)) < buildings.area / 350),
+        typification=stays & (random.random(len(shapes)) < 0.2),
+        displacement=stays & (buildings.distance(roads.union_all()) < 9),
+        elimination=~stays,
         origin="engine",
     )
     return Labels(buildings, roads, 25_000)

@@ -91,7 +91,8 @@ def test_without_roads_it_does_not_see_them():
 
 
 def test_unknown_labels_teach_nothing_and_one_class_is_learnt():
-    known = estate().buildings["enlargement"].astype("boolean").where(np.arange(256) % 2 == 0)
+    is_small = estate().buildings.area < 100
+    known = is_small.astype("boolean").where(np.arange(256) % 2 == 0)
     labels = relabelled(
         estate(), enlargement=known, aggregation=True, typification=False, elimination=None
     )
@@ -102,7 +103,7 @@ def test_unknown_labels_teach_nothing_and_one_class_is_learnt():
     assert np.isnan(said[:, LABELS.index("elimination")]).all()
     assert decisions["aggregation"].all()
     assert not decisions["typification"].any()
-    assert (decisions["enlargement"] == estate().buildings["enlargement"]).mean() > 0.95
+    assert (decisions["enlargement"] == is_small).mean() > 0.95
 
 
 def test_the_seed_decides_the_trees():

@@ -116,9 +116,10 @@ class _Learner:
 
     def has_finished(self) -> bool:
         losses = [it.validation_loss for it in self.history]
-        return bool(losses) and (
-            self.share_done(0) >= 1 or len(losses) - 1 - losses.index(min(losses)) >= self._course.patience
-        )
+        if not losses:
+            return False
+        since_best = len(losses) - 1 - losses.index(min(losses))
+        return self.share_done(0) >= 1 or since_best >= self._course.patience
 
     def one_round(self) -> Round:
         course, network = self._course, self._network

@@ -32,9 +32,11 @@ from scalewright.operators.scores import best_thresholds
 
 _PREFIX = "network."
 _BATCH = {"cpu": 1_024, "cuda": 2_048}
-_FEWEST_STEPS = 6  # in an epoch
+_FEWEST_BATCHES = 6  # in an epoch
 _LONGEST_RUN = 192
-_EPOCHS = 24
+# Given many more, the network learns its towns by heart. Few labels still need some steps.
+_EPOCHS = 12
+_FEWEST_STEPS = 144
 _MOST_ROUNDS = 30
 _LEARNING_RATE = 8e-3
 _FINE_TUNING_RATE = 3e-3
@@ -103,8 +105,8 @@ def _course(places: list[_Place], training: Training) -> Course:
     chances = np.array([sizes[id(place)] ** -0.5 for place, _ in runs])
     total = sum(sizes.values())
     chances *= total / (chances @ [len(run) for _, run in runs])
-    size = min(_BATCH[device()], math.ceil(total / _FEWEST_STEPS))
-    epochs = training.parameters.epochs or _EPOCHS
+    size = min(_BATCH[device()], math.ceil(total / _FEWEST_BATCHES))
+    epochs = training.parameters.epochs or max(_EPOCHS, round(_FEWEST_STEPS * size / total))
     rounds = min(epochs, _MOST_ROUNDS)
     steps = math.ceil(epochs * total / size / rounds)
 

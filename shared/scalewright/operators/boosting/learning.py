@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,8 @@ _SETTINGS = {
     "min_child_weight": 3,
     "subsample": 0.8,
     "colsample_bytree": 0.8,
+    # The operators grow on a thread each. XGBoost's own threads spin, and crawl on a busy machine.
+    "nthread": 1,
 }
 
 
@@ -66,7 +69,8 @@ def grow(taught: Examples, held: Examples, training: Training, began: float) -> 
     epochs, share = 0, 0.0
     while share < 1:
         epochs = min(epochs + _EPOCHS_IN_ROUND, most)
-        losses = np.mean([it.grow_to(epochs) for it in growers.values()], axis=0)
+        grown = training.pool.map(_Grower.grow_to, growers.values(), repeat(epochs))
+        losses = np.mean(list(grown), axis=0)
         seconds = time.process_time() - began
         ended = Round(
             stage=_STAGE,
@@ -96,15 +100,13 @@ class _Grower:
     def __init__(self, taught: Examples, held: Examples, label: int, training: Training) -> None:
         can_validate = not np.isnan(held.truth[:, label]).all()
         self._taught, self._held = (
-            _matrix(it, label, training.workers)
-            for it in (taught, held if can_validate else taught)
+            _matrix(it, label) for it in (taught, held if can_validate else taught)
         )
         truth = self._taught.get_label()
         settings = _SETTINGS | {
             "seed": training.parameters.seed,
             # Otherwise all boosters draw from one stream, and each depends on the others.
             "seed_per_iteration": True,
-            "nthread": training.workers,
             # Smoothed, since the logit of a label with one class is infinite.
             "base_score": (float(truth.sum()) + 0.5) / (len(truth) + 1),
         }
@@ -135,8 +137,6 @@ class _Grower:
         return float(self._booster.eval(matrix).rpartition(":")[2])
 
 
-def _matrix(examples: Examples, label: int, workers: int) -> xgboost.DMatrix:
+def _matrix(examples: Examples, label: int) -> xgboost.DMatrix:
     is_known = ~np.isnan(examples.truth[:, label])
-    return xgboost.DMatrix(
-        examples.features[is_known], examples.truth[is_known, label], nthread=workers
-    )
+    return xgboost.DMatrix(examples.features[is_known], examples.truth[is_known, label], nthread=1)

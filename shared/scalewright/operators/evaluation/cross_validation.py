@@ -45,7 +45,6 @@ def cross_validated(
     *,
     seed: int,
     pool: Executor,
-    workers: int,
     advance: Callable[[int, int], None],
 ) -> Answers:
     """Answer for the scored cases, each by trees that have learnt from the other folds."""
@@ -53,7 +52,7 @@ def cross_validated(
     drawn = np.random.default_rng(seed).permutation(len(cases))[:MOST_TAUGHT]
     features = _features(places, cases, np.union1d(drawn, scored), pool)
     parameters = TrainParameters(kind="xgboost", seed=seed, epochs=_MOST_EPOCHS)
-    training = Training(parameters, {}, None, pool, workers, lambda *_: None)
+    training = Training(parameters, {}, None, pool, 1, lambda *_: None)
     probabilities = np.empty((len(scored), len(LABELS)))
     limits = np.empty((FOLDS, len(LABELS)))
     for fold in range(FOLDS):

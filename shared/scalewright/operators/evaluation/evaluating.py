@@ -74,7 +74,7 @@ def evaluate(
             folds, split = folds_of(cases)
             advance = partial(tell, "Cross-validating XGBoost")
             answers[_unused(CROSS_VALIDATED, answers)] = cross_validated(
-                places, cases, folds, drawn, seed=seed, pool=pool, workers=workers, advance=advance
+                places, cases, folds, drawn, seed=seed, pool=pool, advance=advance
             )
             notes.append(_about_folds(len(cases), split))
     answers[_unused(ALWAYS_YES, answers)] = always_yes(scored)
