@@ -39,7 +39,8 @@ _EPOCHS = 12
 _FEWEST_STEPS = 144
 _MOST_ROUNDS = 30
 _LEARNING_RATE = 8e-3
-_FINE_TUNING_RATE = 3e-3
+# With fewer labels than this, fine-tuning takes smaller steps, and so forgets less.
+_PLENTY = 100_000
 _WEIGHT_DECAY = 0.1
 _MOST_EXAMPLES = 5_000
 
@@ -126,7 +127,8 @@ def _course(places: list[_Place], training: Training) -> Course:
         rounds=rounds,
         epochs_in_round=epochs / rounds,
         patience=_MOST_ROUNDS // 3,
-        learning_rate=_FINE_TUNING_RATE if training.start else _LEARNING_RATE,
+        learning_rate=_LEARNING_RATE
+        * (min(1.0, total / _PLENTY) ** 0.5 if training.start else 1.0),
         optimiser=partial(Muon, weight_decay=_WEIGHT_DECAY),
         anneals=True,
         averages=True,
