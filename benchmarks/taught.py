@@ -14,7 +14,7 @@ import platformdirs
 import scalewright
 from benchmarks import reference
 from scalewright import Specification
-from scalewright.operators.card import Round
+from scalewright.learning.regime import Round
 from scalewright.operators.labels import Labels, drawn_roads
 from scalewright.operators.model import OperatorModel
 from scalewright.operators.parameters import Kind

@@ -10,8 +10,16 @@ import typer
 from scalewright import __version__
 from scalewright.cores import usable_cores
 from scalewright.errors import ScalewrightError
-from scalewright.parameters import CheckParameters, GeneraliseParameters
-from scalewright_cli import client_commands, operator_commands, options, server_commands
+from scalewright.parameters import CheckParameters, GeneraliseParameters, ShapesParameters
+from scalewright_cli import (
+    client_commands,
+    explain_commands,
+    operator_commands,
+    options,
+    resunet_commands,
+    server_commands,
+    study_commands,
+)
 
 app = typer.Typer(
     help="Generalise building footprints into a legible map. To see it work: scalewright demo",
@@ -59,6 +67,8 @@ def generalise(
     spec: options.Spec = None,
     operators: options.Operators = None,
     operator_model: options.OperatorModel = None,
+    shapes: options.Shapes = None,
+    shape_model: options.ShapeModel = None,
     barrier: options.Barriers = None,
     layer: options.Layer = None,
     roads_layer: options.RoadsLayer = None,
@@ -70,6 +80,7 @@ def generalise(
     as_json: options.Json = False,
 ) -> None:
     parameters = GeneraliseParameters.parse(scale=scale, operators=operators, id_column=id_column)
+    shaping = ShapesParameters.parse(shapes=shapes, shape_model=shape_model)
     from scalewright_cli import inputs, jobs, reports
 
     files = inputs.InputFiles(buildings, layer, roads, roads_layer, barrier or (), spec, crs)
@@ -79,6 +90,7 @@ def generalise(
         out,
         picture,
         operator_model=operator_model,
+        shape_model=shaping.named_shape_model,
         workers=workers or usable_cores(),
         overwrite=overwrite,
     )
@@ -134,5 +146,8 @@ def demo(as_json: options.Json = False) -> None:
 
 
 app.add_typer(operator_commands.app, name="operators")
+app.add_typer(resunet_commands.app, name="resunet")
+app.add_typer(explain_commands.app)
+app.add_typer(study_commands.app)
 app.add_typer(client_commands.app)
 app.add_typer(server_commands.app)

@@ -7,7 +7,8 @@ import typer
 from typer import Argument, Option
 
 from scalewright.errors import InputError
-from scalewright.operators.parameters import SHIPPED, TrainParameters
+from scalewright.operators.parameters import TrainParameters
+from scalewright.parameters import SHIPPED
 from scalewright_cli import client_options, operator_commands, options
 from scalewright_cli.client_options import MODELS, WHERE
 

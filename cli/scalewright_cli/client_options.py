@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scalewright.operators.parameters import SHIPPED
+from scalewright.parameters import SHIPPED
 
 WHERE = (
     "It calls the platform that `scalewright up` runs here, or that of SCALEWRIGHT_URL with the "

@@ -9,6 +9,7 @@ import geopandas as gpd
 import pandas as pd
 
 import scalewright
+from scalewright import resunet
 from scalewright.files import (
     check_crs_fits,
     check_destination,
@@ -34,6 +35,7 @@ def generalise(
     picture: Path | None,
     *,
     operator_model: Path | None = None,
+    shape_model: str | None = None,
     workers: int,
     overwrite: bool,
 ) -> dict[str, Any]:
@@ -45,6 +47,9 @@ def generalise(
         outputs.append(picture)
     check_destination(outputs, overwrite=overwrite, inputs=files.paths())
     model = OperatorModel.load(operator_model) if operator_model else None
+    shaper = resunet.ShapeModel.load(shape_model) if shape_model else None
+    if shaper:
+        shaper.card.require_scale(parameters.scale)
 
     with showing_progress() as progress:
         progress.begin("Reading")
@@ -59,6 +64,7 @@ def generalise(
             **inputs._asdict(),
             **dict(parameters),
             operator_model=model,
+            shape_model=shaper,
             workers=workers,
             progress=progress.advance,
         )
@@ -71,7 +77,8 @@ def generalise(
             credit = "© OpenStreetMap contributors" if is_osm(files.buildings) else ""
             _draw(inputs, result, picture, credit, overwrite=overwrite)
     summary = result.summary() | {"seconds": round(seconds, 3), "files": list(map(str, outputs))}
-    return summary | ({"device": model.device} if model else {})
+    used = shaper or model
+    return summary | ({"device": used.device} if used else {})
 
 
 def check(

@@ -8,11 +8,11 @@ from typer import Argument, Option
 
 from scalewright.cores import usable_cores
 from scalewright.operators.parameters import (
-    SHIPPED,
     LabelParameters,
     PredictParameters,
     TrainParameters,
 )
+from scalewright.parameters import SHIPPED
 from scalewright_cli import options
 
 app = typer.Typer(

@@ -5,9 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from scalewright.parameters import GeneraliseParameters
+from scalewright.parameters import GeneraliseParameters, ShapesParameters
 
-_HELP = {name: field.description for name, field in GeneraliseParameters.model_fields.items()}
+_FIELDS = GeneraliseParameters.model_fields | ShapesParameters.model_fields
+_HELP = {name: field.description for name, field in _FIELDS.items()}
 
 Scale = Annotated[str, Option("--scale", metavar="SCALE", help=_HELP["scale"])]
 OptionalScale = Annotated[str | None, Option("--scale", metavar="SCALE", help=_HELP["scale"])]
@@ -53,6 +54,8 @@ OperatorModel = Annotated[
     Path | None,
     Option(metavar="MODEL", help="Follow the style of a model from `scalewright operators train`."),
 ]
+Shapes = Annotated[str | None, Option(metavar="SOURCE", help=_HELP["shapes"])]
+ShapeModel = Annotated[str | None, Option(metavar="MODEL", help=_HELP["shape_model"])]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace output files that exist.")]
 Json = Annotated[bool, Option("--json", help="Print the summary as JSON.")]
 Wait = Annotated[bool, Option("--wait", help="Wait for the job. The status is 2 if it fails.")]

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from scalewright.errors import InputError, in_plain_words
 
@@ -11,6 +11,8 @@ Operator = Literal[
     "simplification", "elimination", "enlargement", "aggregation", "typification", "displacement"
 ]
 OPERATORS: tuple[Operator, ...] = get_args(Operator)
+# Wherever a model is named, this names the one that comes with the package.
+SHIPPED = "shipped"
 
 
 def _denominator(scale: object) -> object:
@@ -27,6 +29,10 @@ def _denominator(scale: object) -> object:
 def words(listed: object) -> object:
     """A list that was typed as text, in lower case. Anything else is left for validation."""
     return re.findall(r"[^,;\s]+", listed.lower()) if isinstance(listed, str) else listed
+
+
+def lower(word: object) -> object:
+    return word.lower() if isinstance(word, str) else word
 
 
 def _operator_names(operators: object) -> object:
@@ -46,6 +52,31 @@ class Parameters(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             raise InputError(in_plain_words(error)) from None
+
+
+class ShapesParameters(Parameters):
+    """Where the outlines come from that the engine makes legible."""
+
+    shapes: Annotated[Literal["engine", "resunet"] | None, BeforeValidator(lower)] = Field(
+        None,
+        description="engine: start from the footprints. resunet: from a network's outlines. By "
+        "default engine, unless a shape model is named.",
+    )
+    shape_model: str | None = Field(
+        None,
+        description="A model from `scalewright resunet train`. By default the shipped one, which "
+        "is for 1:10,000.",
+    )
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.shapes == "engine" and self.shape_model:
+            raise ValueError("a shape model needs the shapes resunet, not engine")
+        return self
+
+    @property
+    def named_shape_model(self) -> str | None:
+        return self.shape_model or (SHIPPED if self.shapes == "resunet" else None)
 
 
 class CheckParameters(Parameters):

@@ -8,13 +8,13 @@ import shapely
 import torch
 
 import scalewright
+from scalewright.learning.fitting import load_into
 from scalewright.lineage import LABELS
 from scalewright.operators import OperatorModel, label, predict
 from scalewright.operators.block import inference
 from scalewright.operators.block.calibration import Calibrated
 from scalewright.operators.block.describing import describe
 from scalewright.operators.block.network import BlockNetwork
-from scalewright.operators.fitting import load_into
 from scalewright.operators.model import decided
 from scalewright.operators.scores import matthews_by_label
 from scalewright.threads import thread_pool

@@ -7,11 +7,12 @@ from typing import Any
 
 from scalewright.errors import OutputError
 from scalewright.files import check_destination
+from scalewright.learning.regime import Round
 from scalewright.operators import training
-from scalewright.operators.card import Round
 from scalewright.operators.label_files import read_labels
 from scalewright.operators.model import OperatorModel
-from scalewright.operators.parameters import SHIPPED, TrainParameters
+from scalewright.operators.parameters import TrainParameters
+from scalewright.parameters import SHIPPED
 from scalewright_cli.inputs import by_name
 from scalewright_cli.progress import showing_progress, tell
 from scalewright_cli.reports import Summary

@@ -12,8 +12,7 @@ from pydantic import (
     WithJsonSchema,
 )
 
-from scalewright.operators.parameters import SHIPPED
-from scalewright.parameters import CheckParameters
+from scalewright.parameters import SHIPPED, CheckParameters
 from scalewright.specification import Distance, Specification
 from scalewright_services.common import limits
 from scalewright_services.common.geojson_types import FeatureCollection

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from scalewright.api import ModelUsed
 from scalewright.errors import InputError, SetUpError
-from scalewright.operators.parameters import SHIPPED
+from scalewright.parameters import SHIPPED
 from scalewright_db import models
 from scalewright_services.common.database import transaction
 from scalewright_services.common.problems import NotInstalledError

@@ -5,7 +5,7 @@ import orjson
 import scalewright
 from scalewright.api import RESULT_TABLES
 from scalewright.geojson import collection_of
-from scalewright.operators.parameters import SHIPPED
+from scalewright.parameters import SHIPPED
 from scalewright_services.common import limits, operator_models
 from scalewright_services.common.examples import INLINE
 from scalewright_services.common.executing import Outputs

@@ -7,11 +7,11 @@ from pydantic.json_schema import SkipJsonSchema
 
 from scalewright.api import ModelUsed
 from scalewright.operators.parameters import (
-    SHIPPED,
     LabelParameters,
     PredictParameters,
     TrainParameters,
 )
+from scalewright.parameters import SHIPPED
 from scalewright_services.common import limits
 from scalewright_services.common.data import (
     LISTED,

@@ -46,6 +46,10 @@ class Brief:
         return self.limits.area * (self.scale / 1000) ** 2
 
     @property
+    def reach_m(self) -> float:
+        return self.limits.reach * self.scale / 1000
+
+    @property
     def radius_mm(self) -> float:
         """No shape strays further from its sources, and none is isolated within twice as far."""
         limits = self.limits

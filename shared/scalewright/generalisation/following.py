@@ -65,13 +65,13 @@ _TRIALS = (
 
 
 def followed(
-    survey: Survey, probabilities: Floats, pool: Executor, progress: Progress | None
+    survey: Survey, plan: Plan, probabilities: Floats, pool: Executor, progress: Progress | None
 ) -> Plan:
     """The survey's plan, with the leanings that were found best. Any of its own are kept."""
     # How much more likely it is that an operator is right than that it is wrong, in points.
     advice = np.round(_POINTS * np.nan_to_num(2 * probabilities - 1))
     parcels = parcels_of(survey.footprints, len(survey), survey.brief)
-    parcel_of, plan = parcels.of_rows, replace(survey.plan, units=parcels.units)
+    parcel_of, plan = parcels.of_rows, replace(plan, units=parcels.units)
     applied, total = _labels_of(plan, pool), len(survey.footprints)
 
     def by_parcel(values: Floats) -> np.ndarray:

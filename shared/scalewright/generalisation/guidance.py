@@ -71,8 +71,8 @@ def resolve(
         rows, shapes = _rows(guidance.shapes.index, ids, "shapes"), _in_crs(guidance.shapes, crs)
         is_usable = _is_polygonal(shapes) & (shapely.area(geometries[rows]) > 0)
         a, b = stretch_at(crs, points_of(shapely.centroid(shapes[is_usable])))
-        strayed = shapely.hausdorff_distance(shapes[is_usable], geometries[rows[is_usable]])
-        is_usable[is_usable] = strayed * (a + abs(b)) <= reach_m
+        reaches = reach_m / (a + abs(b))
+        is_usable[is_usable] = is_within(geometries[rows[is_usable]], shapes[is_usable], reaches)
         outlines |= dict(zip(rows[is_usable].tolist(), shapes[is_usable], strict=True))
         if not is_usable.all():
             notes.append(
@@ -108,15 +108,27 @@ def credit_outlines(
     shapes = np.flatnonzero(np.isin(footprints.rows[drawing.mains], list(guided.outlines)))
     mains = drawing.mains[shapes]
     before, after = geometries[footprints.rows[mains]], footprints.polygons[mains]
-    moved_m = (
-        shapely.distance(shapely.centroid(before), shapely.centroid(after))
-        * footprints.metres[mains]
-    )
-    drawing.operators[shapes] |= (
+    drawing.operators[shapes] |= changes(before, after, footprints.metres[mains], scale)
+
+
+def changes(before: Geometries, after: Geometries, metres: Floats, scale: int) -> Indices:
+    """The bits of the operators that would turn each outline into the other."""
+    moved_m = shapely.distance(shapely.centroid(before), shapely.centroid(after)) * metres
+    return (
         SIMPLIFICATION * (shapely.get_num_coordinates(after) < shapely.get_num_coordinates(before))
         + ENLARGEMENT * (shapely.area(after) > ENLARGED_BY * shapely.area(before))
         + DISPLACEMENT * (moved_m > DISPLACED_BY_MM * scale / 1000)
     )
+
+
+def is_within(these: Geometries, those: Geometries, reaches: Floats) -> NDArray[np.bool_]:
+    """Whether every corner of each is within reach of the other. A filled courtyard's are."""
+    is_near = np.ones(len(these), bool)
+    for first, second in ((these, those), (those, these)):
+        corners, owners = shapely.get_coordinates(first, return_index=True)
+        is_far = ~shapely.dwithin(second[owners], shapely.points(corners), reaches[owners])
+        is_near[owners[is_far]] = False
+    return is_near
 
 
 def _leanings(preferences: pd.DataFrame, ids: pd.Series) -> dict[str, Floats]:

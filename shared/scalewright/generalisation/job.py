@@ -9,6 +9,7 @@ from scalewright.barriers import Barrier
 from scalewright.generalisation.following import Adviser, followed
 from scalewright.generalisation.guidance import Guidance, credit_outlines
 from scalewright.generalisation.report import buildings_and_lineage, conflicts, eliminated
+from scalewright.generalisation.reshaping import Shaper, credit_shaper, reshaped
 from scalewright.generalisation.scheduling import Progress, draw
 from scalewright.generalisation.survey import Survey, survey_of
 from scalewright.parameters import GeneraliseParameters
@@ -28,6 +29,7 @@ def generalise(
     id_column: str | None = None,
     guidance: Guidance | None = None,
     operator_model: Adviser | None = None,
+    shape_model: Shaper | None = None,
     workers: int = 1,
     progress: Progress | None = None,
 ) -> Result:
@@ -43,6 +45,7 @@ def generalise(
         id_column: The column that identifies a building; by default `id`, or the like.
         guidance: Preferences, proposed shapes and pins from a model or a reviewer.
         operator_model: An `OperatorModel`, whose style is followed wherever there is a choice.
+        shape_model: A `ShapeModel`, whose outlines the engine starts from.
         workers: The number of threads. The result does not depend on it.
         progress: Called now and then with the number of footprints done, and their total.
 
@@ -63,20 +66,29 @@ def generalise(
             specification=specification,
             guidance=guidance,
         )
-        return draw_map(survey, pool, operator_model, progress)
+        return draw_map(survey, pool, operator_model, shape_model, progress)
 
 
 def draw_map(
-    survey: Survey, pool: Executor, adviser: Adviser | None = None, progress: Progress | None = None
+    survey: Survey,
+    pool: Executor,
+    adviser: Adviser | None = None,
+    shaper: Shaper | None = None,
+    progress: Progress | None = None,
 ) -> Result:
     source, ids, brief = survey.source, survey.ids, survey.brief
     plan, notes = survey.plan, survey.notes
+    # Progress is that of the slowest step.
+    if shaper:
+        plan, progress = reshaped(survey, shaper, pool, progress), None
     if adviser:
-        plan = followed(survey, adviser.probabilities(survey, pool), pool, progress)
+        plan = followed(survey, plan, adviser.probabilities(survey, pool), pool, progress)
         notes += adviser.notes(brief.scale)
     drawing = draw(plan, pool, None if adviser else progress)
     geometries = source.geometries.to_numpy()
     credit_outlines(drawing, plan.footprints, survey.guided, geometries, brief.scale)
+    if shaper:
+        credit_shaper(drawing, survey.footprints, plan.footprints, brief.scale)
 
     left_out = pool.submit(eliminated, source, ids, plan, drawing, survey.left_out, brief.square_m2)
     shapes, lineage = buildings_and_lineage(source, ids, plan.footprints, drawing)

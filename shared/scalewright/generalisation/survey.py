@@ -83,8 +83,7 @@ def survey_of(
     network = network_of(drawn, crs, specification.legibility)
     footprints, unusable = read_footprints(geometries, crs, pool)
     ids, id_notes = identify(buildings, footprints, parameters.id_column)
-    reach_m = brief.limits.reach * scale / 1000
-    guided = resolve(guidance or Guidance(), ids, geometries, crs, reach_m)
+    guided = resolve(guidance or Guidance(), ids, geometries, crs, brief.reach_m)
     footprints, dropped = with_outlines(footprints, guided, crs)
     is_fixed = source.traits.is_protected | guided.is_pinned
     sited = site(footprints, is_fixed, network, blocks.result(), brief, pool)

@@ -4,19 +4,10 @@ from typing import Self
 
 from pydantic import BaseModel
 
+from scalewright.learning.regime import Round
 from scalewright.operators.parameters import TrainParameters
 
 FORMAT_VERSION = 1
-
-
-class Round(BaseModel, frozen=True):
-    """One round of training, after which the network was validated."""
-
-    stage: str  # which network, where a model has several
-    epochs: float  # of this stage, so far
-    cpu_seconds: float  # likewise
-    training_loss: float
-    validation_loss: float
 
 
 class Taught(BaseModel, frozen=True):

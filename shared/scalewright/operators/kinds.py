@@ -6,20 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-import numpy as np
-
 from scalewright.extras import needing_models
-from scalewright.operators.card import Card, Round
+from scalewright.learning.regime import Progress, Regime, Round, Tensors
+from scalewright.operators.card import Card
 from scalewright.operators.parameters import Kind, TrainParameters
 
 if TYPE_CHECKING:
     from scalewright.generalisation.survey import Survey
     from scalewright.geometry.vectors import Floats, Indices
     from scalewright.operators.lessons import Lesson
-
-Tensors = dict[str, np.ndarray]
-# The stage, the share of it that is done, and its latest round if one has just ended.
-Progress = Callable[[str, float, Round | None], None]
 
 _PACKAGES = {"block": "block", "xgboost": "boosting"} | dict.fromkeys(
     ("raster", "graph", "fused"), "paper"
@@ -36,6 +31,11 @@ class Training:
     pool: Executor
     workers: int
     progress: Progress
+
+    @property
+    def regime(self) -> Regime:
+        seed, minutes = self.parameters.seed, self.parameters.cpu_minutes
+        return Regime(seed, minutes, self.checkpoints, self.workers, self.progress)
 
 
 class Learnt(NamedTuple):
@@ -55,8 +55,8 @@ class Predictor(Protocol):
         """For those rows, which all have a footprint, the probability of each of `LABELS`."""
 
 
-def learn(lessons: Sequence["Lesson"], training: Training) -> Learnt:
-    return _part(training.parameters.kind, "learning").learn(lessons, training)
+def learner_of(kind: Kind) -> Callable[[Sequence["Lesson"], Training], Learnt]:
+    return _part(kind, "learning").learn
 
 
 def predictor_of(card: Card, tensors: Tensors) -> Predictor:

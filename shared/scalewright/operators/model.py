@@ -5,32 +5,25 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Self
 
 import numpy as np
-import pydantic
 from numpy.typing import NDArray
 
-from scalewright.errors import InputError
-from scalewright.extras import needing_models
-from scalewright.files.destination import staging
 from scalewright.generalisation.survey import Survey
 from scalewright.geometry.vectors import Floats, Indices
+from scalewright.learning.model_files import ModelFormat
+from scalewright.learning.regime import Tensors
 from scalewright.lineage import LABELS
 from scalewright.operators.card import FORMAT_VERSION, Card
-from scalewright.operators.kinds import Predictor, Tensors, predictor_of
-from scalewright.operators.parameters import SHIPPED
+from scalewright.operators.kinds import Predictor, predictor_of
+from scalewright.parameters import SHIPPED
 
-_CARD = "scalewright.operators"
+_FORMAT = ModelFormat("operators", Card, FORMAT_VERSION)
 SHIPPED_FILE = Path(__file__).with_name("shipped.safetensors")
 # Coarser than the rounding of any runtime, so that a batch's size or a device rarely shows.
 _DECIMALS = 4
 # Within this ratio of a scale that it has learnt, a model needs no warning.
 _LIKE_SCALE = 1.2
-
-
-class _Version(pydantic.BaseModel):
-    format_version: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,32 +36,10 @@ class OperatorModel:
     @classmethod
     def load(cls, path: str | PathLike[str] = SHIPPED) -> "OperatorModel":
         """Open a model's file, or by default the shipped model. Nothing in it is unpickled."""
-        return _shipped() if str(path) == SHIPPED else cls._read(Path(path))
-
-    @classmethod
-    def _read(cls, path: Path) -> Self:
-        safetensors = needing_models("safetensors")
-        if not path.is_file():
-            raise InputError(f"There is no model file {path}. The shipped model is {SHIPPED!r}.")
-        try:
-            with safetensors.safe_open(path, "numpy") as file:
-                text = (file.metadata() or {})[_CARD]
-                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            if (version := _Version.model_validate_json(text).format_version) > FORMAT_VERSION:
-                raise InputError(
-                    f"{path} is a model of format {version}, from a later release. Upgrade."
-                )
-            return cls(Card.model_validate_json(text), tensors)
-        except (safetensors.SafetensorError, OSError, KeyError, pydantic.ValidationError):
-            raise InputError(
-                f"{path} is damaged, or is not a model from `scalewright operators train`."
-            ) from None
+        return _shipped() if str(path) == SHIPPED else cls(*_FORMAT.read(Path(path)))
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        path, metadata = Path(path), {_CARD: self.card.model_dump_json()}
-        content = needing_models("safetensors.numpy").save(self.tensors, metadata)
-        with staging([path], overwrite=overwrite) as folder:
-            (folder / path.name).write_bytes(content)
+        _FORMAT.write(self.card, self.tensors, Path(path), overwrite=overwrite)
 
     @property
     def device(self) -> str:
@@ -118,4 +89,4 @@ def decided(probabilities: Floats, thresholds: Floats) -> NDArray[np.bool_]:
 
 @cache
 def _shipped() -> OperatorModel:
-    return OperatorModel._read(SHIPPED_FILE)
+    return OperatorModel(*_FORMAT.read(SHIPPED_FILE))

@@ -4,11 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from scalewright.parameters import CheckParameters, Parameters
+from scalewright.parameters import CheckParameters, Parameters, lower
 
 Kind = Literal["block", "raster", "graph", "fused", "xgboost"]
-# Wherever a model is named, this names the one that comes with the package.
-SHIPPED = "shipped"
 
 
 class LabelParameters(CheckParameters):
@@ -29,7 +27,7 @@ class PredictParameters(CheckParameters):
 class TrainParameters(Parameters):
     """Train a model on labelled buildings."""
 
-    kind: Annotated[Kind, BeforeValidator(lambda kind: str(kind).lower())] = Field(
+    kind: Annotated[Kind, BeforeValidator(lower)] = Field(
         "block",
         description="block: a whole block in one pass. raster, graph, fused: the paper's AlexNet, "
         "HGNN and their fusion. xgboost: a baseline on plain features.",

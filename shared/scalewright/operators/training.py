@@ -10,9 +10,10 @@ import numpy as np
 
 from scalewright import __version__
 from scalewright.errors import InputError
+from scalewright.learning.regime import Progress, Tensors
 from scalewright.lineage import LABELS
 from scalewright.operators.card import Card, Taught
-from scalewright.operators.kinds import Progress, Tensors, Training, learn
+from scalewright.operators.kinds import Training, learner_of
 from scalewright.operators.labels import Labels
 from scalewright.operators.lessons import Lesson
 from scalewright.operators.model import OperatorModel, decided
@@ -61,7 +62,7 @@ def train(
             "Label a few typical regions instead."
         )
 
-    began = time.process_time()
+    learn, began = learner_of(parameters.kind), time.process_time()
     with thread_pool(workers) as pool:
         lessons = [Lesson.of(it, parameters.seed, pool) for it in named.values()]
         _require_enough(lessons)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from scalewright import operators
 from scalewright.api import ModelUsed
 from scalewright.errors import StateError
-from scalewright.operators.parameters import SHIPPED
+from scalewright.parameters import SHIPPED
 from scalewright_db import models
 from scalewright_db.connection import engine
 

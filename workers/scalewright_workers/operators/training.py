@@ -9,7 +9,7 @@ from typing import Any
 
 from scalewright.api import LABELS_FILE, MODEL_FILE, ModelUsed
 from scalewright.cores import usable_cores
-from scalewright.operators.card import Round
+from scalewright.learning.regime import Round
 from scalewright.operators.label_files import read_labels
 from scalewright.operators.labels import Labels
 from scalewright.operators.training import train

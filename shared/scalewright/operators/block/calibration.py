@@ -11,8 +11,8 @@ import torch
 import xgboost
 from torch import Tensor, nn
 
+from scalewright.learning.fitting import loss_of
 from scalewright.operators.block.network import BlockNetwork
-from scalewright.operators.fitting import loss_of
 
 _MOST_STEPS = 100
 _PATIENCE = 15

@@ -5,20 +5,18 @@ from concurrent.futures import Executor
 from itertools import pairwise
 
 import numpy as np
-import onnxruntime
 
-from scalewright.errors import InputError
 from scalewright.generalisation.survey import Survey
 from scalewright.geometry.vectors import Floats, Indices
+from scalewright.learning.regime import Tensors
+from scalewright.learning.runtime import Runtime
 from scalewright.lineage import LABELS
 from scalewright.operators.block.describing import describe
 from scalewright.operators.block.scene import Scene
 from scalewright.operators.card import Card
-from scalewright.operators.kinds import Tensors
 from scalewright.operators.lessons import main_footprints
 
 GRAPH = "onnx"
-_CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 # Buildings to a pass: few enough for a processor's cache, or enough to keep a GPU busy.
 _PASS = {"cpu": 512, "cuda": 16_384}
 # A larger block is predicted in parts, which bounds the network's memory.
@@ -28,9 +26,8 @@ _MOST_AT_ONCE = 32_768
 class Predictor:
     def __init__(self, card: Card, tensors: Tensors) -> None:
         self._use_roads = card.parameters.use_roads
-        self._session = _session(tensors[GRAPH].tobytes())
-        # The list of available providers names CUDA even where there is no GPU.
-        self.device = "cuda" if _CUDA in self._session.get_providers() else "cpu"
+        self._runtime = Runtime(tensors[GRAPH])
+        self.device = self._runtime.device
 
     def __call__(self, survey: Survey, rows: Indices, pool: Executor) -> Floats:
         starts = survey.plan.units.starts
@@ -49,18 +46,4 @@ class Predictor:
         return (1 + np.tanh(logits[main_footprints(survey)[rows]] / 2)) / 2
 
     def logits(self, scene: Scene) -> np.ndarray:
-        return self._session.run(None, scene._asdict())[0]
-
-
-def _session(graph: bytes) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    # The caller's threads run passes side by side, and a process may fork after loading.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    providers: list[object] = [_CPU]
-    if _CUDA in onnxruntime.get_available_providers():
-        onnxruntime.preload_dlls()
-        providers.insert(0, (_CUDA, {"use_tf32": 0}))
-    try:
-        return onnxruntime.InferenceSession(graph, options, providers)
-    except Exception as error:  # its errors share no narrower base
-        raise InputError(f"The model's network is damaged: {error}") from None
+        return self._runtime.logits(**scene._asdict())

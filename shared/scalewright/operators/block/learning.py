@@ -10,14 +10,8 @@ import numpy as np
 import torch
 
 from scalewright.geometry.vectors import Indices
-from scalewright.operators.block.calibration import Examples, calibrated
-from scalewright.operators.block.describing import describe
-from scalewright.operators.block.exporting import exported
-from scalewright.operators.block.inference import GRAPH
-from scalewright.operators.block.muon import Muon
-from scalewright.operators.block.network import BlockNetwork
-from scalewright.operators.block.scene import Scene
-from scalewright.operators.fitting import (
+from scalewright.learning.exporting import exported
+from scalewright.learning.fitting import (
     Batch,
     Course,
     device,
@@ -26,6 +20,12 @@ from scalewright.operators.fitting import (
     logits_and_truth,
     tensors_of,
 )
+from scalewright.learning.muon import Muon
+from scalewright.operators.block.calibration import Examples, calibrated
+from scalewright.operators.block.describing import describe
+from scalewright.operators.block.inference import GRAPH
+from scalewright.operators.block.network import BlockNetwork
+from scalewright.operators.block.scene import Scene
 from scalewright.operators.kinds import Learnt, Training
 from scalewright.operators.lessons import Lesson, main_footprints
 from scalewright.operators.scores import best_thresholds
@@ -88,12 +88,13 @@ def learn(lessons: Sequence[Lesson], training: Training) -> Learnt:
         network.means, network.spreads = nodes.mean(0), nodes.std(0).clamp(min=0.05)
 
     course = _course(places, training)
-    history = fit(network, course, training)
+    history = fit(network, course, training.regime)
     logits, truth = logits_and_truth(network, course.validation())
     nodes = torch.cat([batch.inputs[0] for batch in course.validation()])
     model = calibrated(network.cpu(), _examples(places, parameters.seed), (nodes, truth), logits)
     probabilities = model.blended(logits, nodes, model.blend).sigmoid().double().numpy()
-    graph = np.frombuffer(exported(model, places[0].scene.around(np.arange(1))), np.uint8)
+    example = places[0].scene.around(np.arange(1))._asdict()
+    graph = np.frombuffer(exported(model, example, {0: "buildings"}), np.uint8)
     tensors, known = tensors_of(model, "") | {GRAPH: graph}, truth.double().numpy()
     thresholds = best_thresholds(known, probabilities)
     return Learnt(tensors, known, probabilities, thresholds, history, device())

@@ -8,10 +8,10 @@ import xgboost
 from scalewright.errors import InputError
 from scalewright.generalisation.survey import Survey
 from scalewright.geometry.vectors import Floats, Indices
+from scalewright.learning.regime import Tensors
 from scalewright.lineage import LABELS
 from scalewright.operators.boosting.features import FEATURES, features_of
 from scalewright.operators.card import Card
-from scalewright.operators.kinds import Tensors
 from scalewright.threads import chunks
 
 _DAMAGED = "The model's trees are damaged. Train it again with `scalewright operators train`."

@@ -10,10 +10,10 @@ import numpy as np
 import xgboost
 
 from scalewright.geometry.vectors import Floats
+from scalewright.learning.regime import Round
 from scalewright.lineage import LABELS
 from scalewright.operators.boosting.features import features_of
 from scalewright.operators.boosting.inference import Forest, tensor_of
-from scalewright.operators.card import Round
 from scalewright.operators.kinds import Learnt, Training
 from scalewright.operators.lessons import Lesson
 from scalewright.operators.scores import best_thresholds

@@ -20,8 +20,9 @@ from scalewright.operators.evaluation.cross_validation import (
 from scalewright.operators.evaluation.findings import Evaluation
 from scalewright.operators.labels import Labels
 from scalewright.operators.model import OperatorModel
-from scalewright.operators.parameters import SHIPPED, TrainParameters
+from scalewright.operators.parameters import TrainParameters
 from scalewright.operators.training import FEWEST_LABELS
+from scalewright.parameters import SHIPPED
 from scalewright.threads import gathered, thread_pool
 
 ALWAYS_YES, CROSS_VALIDATED = "Always yes", "XGBoost, cross-validated"

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from scalewright.geometry.vectors import Floats
-from scalewright.operators.card import Round
+from scalewright.learning.regime import Round
 from scalewright.operators.evaluation.metrics import reliability
 
 # Okabe and Ito's colours. Dashes and markers tell the models apart in grey too.

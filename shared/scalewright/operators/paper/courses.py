@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from scalewright.geometry.vectors import Floats, Indices
-from scalewright.operators import fitting
-from scalewright.operators.fitting import Batch, Course
+from scalewright.learning import fitting
+from scalewright.learning.fitting import Batch, Course
 from scalewright.operators.paper.inference import COVERED
 from scalewright.operators.paper.resampling import resampled
 from scalewright.operators.parameters import TrainParameters

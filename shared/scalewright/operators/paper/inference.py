@@ -7,10 +7,10 @@ import torch
 
 from scalewright.generalisation.survey import Survey
 from scalewright.geometry.vectors import Floats, Indices
+from scalewright.learning import fitting
+from scalewright.learning.regime import Tensors
 from scalewright.lineage import LABELS
-from scalewright.operators import fitting
 from scalewright.operators.card import Card
-from scalewright.operators.kinds import Tensors
 from scalewright.operators.paper.inputs import Inputs
 from scalewright.operators.paper.networks import OPERATORS, Classifier
 from scalewright.operators.paper.scenes import Scenes

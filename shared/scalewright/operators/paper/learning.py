@@ -7,10 +7,10 @@ import torch
 
 from scalewright.errors import InputError
 from scalewright.geometry.vectors import Indices
+from scalewright.learning import fitting
+from scalewright.learning.regime import Round, Tensors
 from scalewright.lineage import LABELS
-from scalewright.operators import fitting
-from scalewright.operators.card import Round
-from scalewright.operators.kinds import Learnt, Tensors, Training
+from scalewright.operators.kinds import Learnt, Training
 from scalewright.operators.lessons import Lesson
 from scalewright.operators.paper.courses import Examples, InputsOf, course_of
 from scalewright.operators.paper.inference import COVERED, probabilities_of
@@ -109,7 +109,7 @@ class _Teacher:
         course = course_of(
             stage, self._taught, self._held_out, inputs_of, self._training.parameters
         )
-        self.history += fitting.fit(network, course, self._training)
+        self.history += fitting.fit(network, course, self._training.regime)
 
 
 class _Embeddings:

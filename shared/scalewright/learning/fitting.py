@@ -18,8 +18,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_swa_multi_avg_fn
 
-from scalewright.operators.card import Round
-from scalewright.operators.kinds import Tensors, Training
+from scalewright.learning.regime import Regime, Round, Tensors
 
 _WARM_UP = 0.03
 _LONGEST_GRADIENT = 1.0
@@ -29,6 +28,15 @@ _ADAM = partial(torch.optim.Adam, fused=True)
 class Batch(NamedTuple):
     inputs: Sequence[Any]  # the network's arguments, each with a method `to(device)`
     truth: Tensor  # 1, 0 or NaN for each of the network's logits
+
+
+def loss_of(logits: Tensor, truth: Tensor) -> Tensor:
+    """The mean binary cross-entropy over the known labels."""
+    is_known = ~truth.isnan()
+    total = nn.functional.binary_cross_entropy_with_logits(
+        logits, truth.nan_to_num(), weight=is_known.float(), reduction="sum"
+    )
+    return total / is_known.sum().clamp(min=1)
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,7 @@ class Course:
     anneals: bool = False  # whether the learning rate warms up, and then falls to zero
     # Whether a round yields the mean of its steps' weights, which is free of their noise.
     averages: bool = False
+    loss: Callable[[Tensor, Tensor], Tensor] = loss_of  # of the logits and the truth
 
 
 def device() -> str:
@@ -69,28 +78,19 @@ def logits_and_truth(network: nn.Module, batches: Iterable[Batch]) -> tuple[Tens
     return torch.cat([it for it, _ in pairs]), torch.cat([it for _, it in pairs])
 
 
-def loss_of(logits: Tensor, truth: Tensor) -> Tensor:
-    """The mean binary cross-entropy over the known labels."""
-    is_known = ~truth.isnan()
-    total = nn.functional.binary_cross_entropy_with_logits(
-        logits, truth.nan_to_num(), weight=is_known.float(), reduction="sum"
-    )
-    return total / is_known.sum().clamp(min=1)
-
-
-def fit(network: nn.Module, course: Course, training: Training) -> list[Round]:
+def fit(network: nn.Module, course: Course, regime: Regime) -> list[Round]:
     """Leave the network with the weights of its best round. Seed torch before making it."""
-    torch.set_num_threads(training.workers)
+    torch.set_num_threads(regime.workers)
     network.to(device())
-    learner = _Learner(network, course, training)
-    path = training.checkpoints and training.checkpoints / f"{course.stage}.safetensors"
+    learner = _Learner(network, course, regime)
+    path = regime.checkpoints and regime.checkpoints / f"{course.stage}.safetensors"
     if path and path.exists():
         learner.resume(path)
     while not learner.has_finished():
         ended = learner.one_round()
         if path:
             learner.save(path)
-        training.progress(course.stage, learner.share_done(0), ended)
+        regime.progress(course.stage, learner.share_done(0), ended)
     network.load_state_dict(learner.best)
     return learner.history
 
@@ -101,8 +101,8 @@ def _forward(network: nn.Module, batch: Batch) -> Tensor:
 
 
 class _Learner:
-    def __init__(self, network: nn.Module, course: Course, training: Training) -> None:
-        self._network, self._course, self._training = network, course, training
+    def __init__(self, network: nn.Module, course: Course, regime: Regime) -> None:
+        self._network, self._course, self._regime = network, course, regime
         self._weights = [it for it in network.parameters() if it.requires_grad]
         self._optimiser = course.optimiser(self._weights, course.learning_rate)
         self._began = time.process_time()
@@ -110,7 +110,7 @@ class _Learner:
         self.best: dict[str, Tensor] = {}
 
     def share_done(self, step: int) -> float:
-        course, minutes = self._course, self._training.parameters.cpu_minutes or math.inf
+        course, minutes = self._course, self._regime.cpu_minutes or math.inf
         of_steps = (len(self.history) + step / course.steps) / course.rounds
         return min(1.0, max(of_steps, (time.process_time() - self._began) / (60 * minutes)))
 
@@ -125,7 +125,7 @@ class _Learner:
         course, network = self._course, self._network
         losses: list[Tensor] = []
         # Each round has seeds of its own, so a resumed training equals an unbroken one.
-        random = np.random.default_rng([self._training.parameters.seed, len(self.history)])
+        random = np.random.default_rng([self._regime.seed, len(self.history)])
         torch.manual_seed(int(random.integers(2**62)))
         network.train()
         mean = (
@@ -135,11 +135,11 @@ class _Learner:
             losses.append(self._step(batch, self.share_done(len(losses))))
             if mean:
                 mean.update_parameters(network)
-            self._training.progress(course.stage, share := self.share_done(len(losses)), None)
+            self._regime.progress(course.stage, share := self.share_done(len(losses)), None)
             if share >= 1:
                 break
         network = mean.module if mean else network
-        loss = float(loss_of(*logits_and_truth(network, course.validation())))
+        loss = float(course.loss(*logits_and_truth(network, course.validation())))
         if all(loss < it.validation_loss for it in self.history):
             self.best = {name: it.clone() for name, it in network.state_dict().items()}
         ended = Round(
@@ -157,7 +157,7 @@ class _Learner:
             rate = min(0.05 + share / _WARM_UP, 1.0, 1.5 * (1 - share))
             self._optimiser.param_groups[0]["lr"] = rate * self._course.learning_rate
         logits = _forward(self._network, batch)
-        loss = loss_of(logits, batch.truth.to(logits.device))
+        loss = self._course.loss(logits, batch.truth.to(logits.device))
         self._optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(self._weights, _LONGEST_GRADIENT, foreach=True)

@@ -1,0 +1,5 @@
+"""The `resunet` commands."""
+
+import typer
+
+app = typer.Typer()

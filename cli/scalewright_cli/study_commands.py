@@ -1,0 +1,5 @@
+"""The `explain-study` command."""
+
+import typer
+
+app = typer.Typer()

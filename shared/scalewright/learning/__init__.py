@@ -1,0 +1,1 @@
+"""What every network shares: its training loop, its file and its runtime. No geo stack."""

@@ -1,0 +1,96 @@
+"""From a building's predicted raster to its straight-walled polygon."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from scalewright.compiling import kernel
+from scalewright.geometry.flat import Flat, as_polygons
+from scalewright.geometry.outlines import area, bounds_of, contains, joined
+from scalewright.geometry.parts import Geometries
+from scalewright.geometry.vectors import Outline, is_outside, norm
+from scalewright.resunet.contours import contours_of
+from scalewright.resunet.rasters import Raster, distances
+from scalewright.resunet.views import View
+from scalewright.resunet.walls import Prices, ring_along
+
+PRICES = Prices()
+# In pixels: how far each of two merging buildings reaches past the middle of their gap.
+_OVERLAP = 0.5
+# A contour of fewer points is a speck, and a shorter wall has no direction to speak of.
+_FEWEST_POINTS = 8
+_SHORTEST_KNOWN = 0.5
+# An outline that keeps less of its building's area is no drawing of it.
+_LEAST_KEPT = 0.5
+# One that is everywhere within so many pixels of the source is the source.
+_SAME = 0.05
+
+
+def polygons_of(views: Sequence[View], probabilities: Sequence[Raster]) -> Geometries:
+    """Each building's own share of its prediction, in the CRS; None if that is no new shape."""
+    polygons = np.full(len(views), None, object)
+    for k, (view, field) in enumerate(zip(views, probabilities, strict=True)):
+        outline = _traced(own_share(view, field), view.own, view.others, view.reach, PRICES)
+        if area(outline) >= _LEAST_KEPT * area(view.own) and not _is_same(outline, view.own):
+            edges = view.grid.to_crs(outline)
+            polygons[k] = _mended(as_polygons(Flat(edges, np.array([0, len(edges)])))[0])
+    return polygons
+
+
+def own_share(view: View, probabilities: Raster) -> Raster:
+    """The prediction without the neighbours, nor their halves of the gaps, which they draw."""
+    if not len(view.others):
+        return probabilities
+    own, others = view.inputs
+    nearer = (distances(view.others, others, view.reach + 1.0) - view.own_distances) / 2
+    share = np.minimum(nearer + (0.5 + _OVERLAP), 1 - others)
+    return np.minimum(probabilities, np.maximum(share, own))
+
+
+def _mended(polygon: shapely.Polygon) -> shapely.Polygon | None:
+    if polygon.is_valid:
+        return polygon
+    valid = shapely.make_valid(polygon, method="structure", keep_collapsed=False)
+    largest = max(shapely.get_parts(valid), key=shapely.area, default=None)
+    return largest if largest and largest.area > 0.9 * valid.area else None
+
+
+@kernel
+def _traced(field: Raster, own: Outline, others: Outline, reach: int, prices: Prices) -> Outline:
+    """The largest shape in the field, with its holes."""
+    known = _known_lines(own, others, reach)
+    shell, holes = own[:0].copy(), [own.copy()][:0]
+    for points, sides in contours_of(field):
+        if len(points) >= _FEWEST_POINTS:
+            ring = ring_along(points, sides, known, prices)
+            if area(ring) > area(shell):
+                shell = ring
+            elif area(ring) < 0:
+                holes.append(ring)
+    outline = shell
+    for hole in holes:
+        if contains(shell, hole[0, 0]):
+            outline = joined(outline, hole)
+    return outline
+
+
+@kernel
+def _known_lines(own: Outline, others: Outline, reach: int) -> Outline:
+    """The building's walls, and those of its neighbours, which it may continue or lean on."""
+    known, count = np.empty((len(own) + 2 * len(others), 2), np.complex128), 0
+    near = bounds_of(own, float(reach))
+    for edges, tail, head in ((own, 0, 1), (others, 0, 1), (others, 1, 0)):
+        for k in range(len(edges)):
+            start, end = edges[k, tail], edges[k, head]
+            if norm(end - start) >= _SHORTEST_KNOWN and not is_outside(start, end, near):
+                known[count, 0], known[count, 1] = start, end
+                count += 1
+    return known[:count]
+
+
+@kernel
+def _is_same(outline: Outline, source: Outline) -> bool:
+    if len(outline) != len(source):
+        return False
+    return max([np.abs(source[:, 0] - corner).min() for corner in outline[:, 0]]) <= _SAME
