@@ -41,7 +41,7 @@ def describe_map(summary: Summary) -> Iterator[str]:
         counts = [f"{name} {count:,}" for name, count in summary[heading].items() if count]
         yield f"  {heading.capitalize():<11} {', '.join(counts) or 'none'}"
     if "device" in summary:
-        yield f"  The operator model ran on {summary['device'].upper()}."
+        yield f"  The model ran on {summary['device'].upper()}."
 
 
 def describe_faults(summary: Summary) -> Iterator[str]:

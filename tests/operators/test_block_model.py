@@ -125,7 +125,6 @@ def test_predicting_needs_no_torch_and_the_network_no_geo_stack():
         "from scalewright.operators import OperatorModel, predict; OperatorModel.load().device"
     )
     assert not imports(loading, "torch")
-    parts = ", ".join(
-        f"scalewright.operators.block.{it}" for it in ("network", "muon", "exporting")
-    )
+    modules = ("operators.block.network", "learning.muon", "learning.exporting")
+    parts = ", ".join(f"scalewright.{it}" for it in modules)
     assert not imports(f"import {parts}", "shapely")
