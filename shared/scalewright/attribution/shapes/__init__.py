@@ -1,0 +1,1 @@
+"""Why the ResU-Net drew a building as it did. Begin with `explainer.py`."""

@@ -1,0 +1,120 @@
+"""Integrated gradients of the ResU-Net. This needs PyTorch and Captum, but no geo stack."""
+
+import copy
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
+
+from scalewright.attribution.integrating import TOLERANCE, integrated
+from scalewright.resunet.architecture import RIM, STRIDE, Architecture, Part, tiles_of
+from scalewright.resunet.network import ResUNet
+
+Raster = NDArray[np.float32]
+
+# The paper's baselines: empty ground, and ground that is half building in both channels.
+BASELINES = (0.0, 0.5)
+# Pixels times channels in a pass: few enough for a processor's cache, or enough to fill a GPU.
+_PASS = {"cpu": 2**19, "cuda": 2**25}
+
+
+@dataclass(frozen=True)
+class Attribution:
+    values: Raster  # (2, rows, columns), signed, in the unit of `value`
+    value: float  # the sum of the target's weights times the predicted probabilities
+    baseline_value: float
+    error: float  # by what share of their difference the sum of `values` misses it
+    steps: int
+
+    @property
+    def is_complete(self) -> bool:
+        return self.error < TOLERANCE
+
+
+class Attributor:
+    """Works on a copy of the network, and on CUDA where it is present."""
+
+    def __init__(self, network: ResUNet, architecture: Architecture) -> None:
+        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self._architecture = architecture
+        self._network = _folded(network).requires_grad_(False)
+        self._network.to(self.device, memory_format=torch.channels_last)
+
+    def probabilities(self, inputs: Raster) -> Raster:
+        """The network's answer for each pixel of a window, and 0 in its rim."""
+        answer = np.zeros(inputs.shape[1:], np.float32)
+        for tile in tiles_of(answer.shape):
+            shares = self._shares(self._tensor(inputs[:, *tile.seen])[None])[0]
+            answer[tile.answered][tile.kept] = shares[tile.kept].cpu().numpy()
+        return answer
+
+    def attribute(
+        self,
+        inputs: Raster,
+        target: Raster,
+        baseline: float,
+        progress: Callable[[float], None] = lambda _: None,
+    ) -> Attribution:
+        """Explain the sum of `target`, a weight for each pixel, times the probabilities."""
+        values, ends, steps = np.zeros_like(inputs), np.zeros(2), 0
+        for seen, weights in self._passes(target):
+            window = self._tensor(inputs[:, *seen])
+            integral = integrated(
+                partial(self._total, self._tensor(weights)),
+                (window,),
+                (torch.full_like(window, baseline),),
+                batch=max(1, _PASS[self.device] // (window[0].numel() * self._architecture.width)),
+                progress=progress,
+            )
+            values[:, *seen] += integral.attributions[0].cpu().numpy()
+            ends += integral.value, integral.baseline_value
+            steps = max(steps, integral.steps)
+        change = ends[0] - ends[1]
+        error = abs(values.sum() - change) / max(abs(change), 1e-9)
+        return Attribution(values, float(ends[0]), float(ends[1]), float(error), steps)
+
+    def _passes(self, target: Raster) -> Iterator[tuple[Part, Raster]]:
+        """What each pass sees of the window, and the weights of what it answers."""
+        for tile in tiles_of(target.shape):
+            weights = np.zeros_like(target)
+            weights[tile.answered][tile.kept] = target[tile.answered][tile.kept]
+            if weights.any():
+                seen = tile.seen if self._architecture.is_padded else _field_of(weights)
+                yield seen, weights[seen][RIM:-RIM, RIM:-RIM]
+
+    def _total(self, weights: Tensor, windows: Tensor) -> Tensor:
+        return (self._shares(windows) * weights).sum((1, 2))
+
+    def _shares(self, windows: Tensor) -> Tensor:
+        return self._network(windows.contiguous(memory_format=torch.channels_last))[:, 0].sigmoid()
+
+    def _tensor(self, raster: Raster) -> Tensor:
+        return torch.tensor(raster, dtype=torch.float32, device=self.device)
+
+
+def _field_of(weights: Raster) -> Part:
+    """The smallest part of the window from which the network draws those pixels just the same."""
+    rows, columns = (
+        slice((it.min() - RIM) // STRIDE * STRIDE, (it.max() + RIM) // STRIDE * STRIDE + STRIDE)
+        for it in weights.nonzero()
+    )
+    return rows, columns
+
+
+def _folded(network: ResUNet) -> ResUNet:
+    """A copy whose convolutions do the work of the batch norms that follow them."""
+    network = copy.deepcopy(network).eval()
+    for layers in network.modules():
+        if isinstance(layers, nn.Sequential):
+            for k, layer in enumerate(layers):
+                if isinstance(layer, nn.BatchNorm2d):
+                    layers[k - 1], layers[k] = (
+                        fuse_conv_bn_eval(layers[k - 1], layer),
+                        nn.Identity(),
+                    )
+    return network
