@@ -63,7 +63,7 @@ def _traced(field: Raster, own: Outline, others: Outline, reach: int, prices: Pr
     shell, holes = own[:0].copy(), [own.copy()][:0]
     for points, sides in contours_of(field):
         if len(points) >= _FEWEST_POINTS:
-            ring = ring_along(points, sides, known, prices)
+            ring = ring_along(points, sides, known, own, prices)
             if area(ring) > area(shell):
                 shell = ring
             elif area(ring) < 0:

@@ -1,7 +1,7 @@
 """From a contour to straight walls: the fewest and plainest lines that pass through its points.
 
 Each line has a price, and each point costs its squared distance from its line. A line that the
-source already has is the cheapest, then one square to the window, then any other. So a wall which
+source already has is the cheapest, then one square to its walls, then any other. So a wall which
 the network has left alone keeps its very place. Dynamic programming finds the cheapest sequence.
 """
 
@@ -11,11 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from scalewright.compiling import kernel, leaf
+from scalewright.geometry.boxes import grain_of
 from scalewright.geometry.outlines import ring_through
 from scalewright.geometry.vectors import (
     Indices,
     Outline,
     Points,
+    ascending,
     cross,
     dot,
     lines_meet,
@@ -24,10 +26,16 @@ from scalewright.geometry.vectors import (
 )
 
 _SQUARE, _FREE = -1, -2
-# In pixels. A new wall that is longer is found in parts, which are then joined.
+_MOST_GRAINS = 8
+# Grains nearer than this, which is three degrees, are one.
+_SAME_GRAIN = 0.2
+# Lengths are pixels. A new wall that is longer is found in parts, which are then joined.
 _LONGEST = 300
 # Two lines meet in a corner if they cross this near to where the points pass from one to the other.
 _CORNER = 3.0
+_LEAST_STEP = 0.3
+# A new wall replaces the source's walls that face its way, within this distance.
+_REPLACED = 8.0
 
 
 class Prices(NamedTuple):
@@ -36,33 +44,59 @@ class Prices(NamedTuple):
     known: float = 1.0
     square: float = 1.5
     free: float = 3.0
+    slant: float = 0.3  # for each point of a free line
     outlier: float = 1.0  # the most that a point costs on a known line
-    parallel: float = 1.0  # what is given up for a new wall to follow a known direction
+    balance: float = 0.25  # for each point, what is given up for a new wall to keep the area
 
 
 class _Wall(NamedTuple):
     first: int  # of its points
     last: int
-    line: int  # which known one, or else its kind
     through: complex
     along: complex
 
 
 @kernel
-def ring_along(points: Points, sides: Points, known: Outline, prices: Prices) -> Outline:
+def ring_along(
+    points: Points, sides: Points, known: Outline, own: Outline, prices: Prices
+) -> Outline:
     """The contour as a ring of straight walls, or nothing if it is too small to have three."""
-    sums = _sums(points - points[0])
-    starts, lines = _cheapest(points, sides, sums, known, prices)
-    walls, last = [_Wall(0, 0, 0, 0j, 0j)][:0], len(points)
+    sums, grains = _sums(points - points[0]), _grains(known)
+    starts, lines = _cheapest(points, sides, sums, known, grains, prices)
+    walls, is_new, last = [_Wall(0, 0, 0j, 0j)][:0], [True][:0], len(points)
     while last:
-        walls.append(_wall(points, sums, starts[last], last, lines[last], known, prices))
-        last = starts[last]
-    walls.reverse()
+        first, line = starts[last], lines[last]
+        if line >= 0:
+            wall = _Wall(first, last, known[line, 0], unit(known[line, 1] - known[line, 0]))
+        else:
+            wall = _fitted(points, sums, first, last, grains[: len(grains) * (line == _SQUARE)])
+        walls.insert(0, wall)
+        is_new.insert(0, line == _SQUARE)
+        last = first
+    for k in range(len(walls)):
+        if is_new[k]:
+            start = _joint(points, walls[k - 1], walls[k])[1]
+            end = _joint(points, walls[k], walls[(k + 1) % len(walls)])[0]
+            walls[k] = _balanced(walls[k], start, end, own, prices.balance)
     corners = [0j][:0]
     for k in range(len(walls)):
-        before, after = walls[k - 1], walls[k]
-        _add_corners(corners, before, after, (points[before.last - 1] + points[after.first]) / 2)
+        end, start = _joint(points, walls[k - 1], walls[k])
+        if end != start:
+            corners.extend([end, start])
+        elif abs(cross(walls[k - 1].along, walls[k].along)) > 1e-3:
+            corners.append(end)
     return ring_through(np.array(corners if len(corners) > 2 else corners[:0]))
+
+
+@kernel
+def _grains(known: Outline) -> Points:
+    """The directions of the longest walls, with none parallel or square to another."""
+    steps, grains = known[:, 1] - known[:, 0], [1 + 0j]
+    for k in ascending(-np.abs(steps)):
+        nearest = min([norm(grain_of(it) - grain_of(steps[k])) for it in grains])
+        if nearest > _SAME_GRAIN and len(grains) < _MOST_GRAINS:
+            grains.append(unit(steps[k]))
+    return np.array(grains)
 
 
 @kernel
@@ -85,9 +119,20 @@ def _spread(sums: np.ndarray, first: int, last: int) -> tuple[complex, complex, 
     return mean, squares, (sums[last, 2] - sums[first, 2]).real - dot(total, mean)
 
 
+@leaf
+def _best_direction(squares: complex, grains: Points) -> tuple[complex, float]:
+    """Of those along or across a grain. The points cost half of their sum of |z|², less its fit."""
+    along, best = 0j, -1.0
+    for k in range(len(grains)):
+        fit = dot(squares, grains[k] * grains[k])
+        if abs(fit) > best:
+            along, best = grains[k] if fit > 0 else grains[k] * 1j, abs(fit)
+    return along, best
+
+
 @kernel
 def _cheapest(
-    points: Points, sides: Points, sums: np.ndarray, known: Outline, prices: Prices
+    points: Points, sides: Points, sums: np.ndarray, known: Outline, grains: Points, prices: Prices
 ) -> tuple[Indices, Indices]:
     """For the cheapest walls that end before each point: where the last starts, and its line."""
     count = len(points)
@@ -95,7 +140,7 @@ def _cheapest(
     running, since = np.full(len(known), np.inf), np.zeros(len(known), np.int64)
     directions = np.array([unit(known[k, 1] - known[k, 0]) for k in range(len(known))])
     for last in range(1, count + 1):
-        costs[last] = np.inf
+        costs[last], starts[last], lines[last] = costs[last - 1] + prices.free, last - 1, _SQUARE
         for k in range(len(known)):
             if costs[last - 1] + prices.known < running[k]:
                 running[k], since[k] = costs[last - 1] + prices.known, last - 1
@@ -109,57 +154,58 @@ def _cheapest(
             free = costs[first] + (size - norm(squares)) / 2
             if free > costs[last] + 4 * prices.free:
                 break
-            square = costs[first] + (size - abs(squares.real)) / 2
-            for cost, kind in ((square + prices.square, _SQUARE), (free + prices.free, _FREE)):
+            free += prices.free + prices.slant * (last - first)
+            square = costs[first] + (size - _best_direction(squares, grains)[1]) / 2
+            for cost, kind in ((square + prices.square, _SQUARE), (free, _FREE)):
                 if cost < costs[last]:
                     costs[last], starts[last], lines[last] = cost, first, kind
     return starts, lines
 
 
 @leaf
-def _wall(
-    points: Points,
-    sums: np.ndarray,
-    first: int,
-    last: int,
-    line: int,
-    known: Outline,
-    prices: Prices,
-) -> _Wall:
-    if line >= 0:
-        return _Wall(first, last, line, known[line, 0], unit(known[line, 1] - known[line, 0]))
+def _fitted(points: Points, sums: np.ndarray, first: int, last: int, grains: Points) -> _Wall:
+    """The best line through the points that follows a grain, or without any the best of all."""
     # A corner's pixel is cut by two walls, and misplaces both.
     ends = 1 if last - first > 3 else 0
     mean, squares, _ = _spread(sums, first + ends, last - ends)
     angle = math.atan2(squares.imag, squares.real) / 2
-    along, least = complex(math.cos(angle), math.sin(angle)), prices.parallel
-    if line == _SQUARE:
-        along = 1 + 0j if squares.real > 0 else 1j
-        least = (norm(squares) - abs(squares.real)) / 2
-    for k in range(len(known)):
-        direction = unit(known[k, 1] - known[k, 0])
-        fit = dot(squares, direction * direction)
-        misfit = (norm(squares) - abs(fit)) / 2
-        # Only a long wall can be told from one that is nearly square.
-        if misfit < least - prices.parallel / 20:
-            along, least = direction if fit > 0 else direction * 1j, misfit
+    along = complex(math.cos(angle), math.sin(angle))
+    if len(grains):
+        along = _best_direction(squares, grains)[0]
     is_forward = dot(along, points[last - 1] - points[first]) > 0
-    return _Wall(first, last, line, points[0] + mean, along if is_forward else -along)
+    return _Wall(first, last, points[0] + mean, along if is_forward else -along)
 
 
-@kernel
-def _add_corners(corners: list[complex], before: _Wall, after: _Wall, handover: complex) -> None:
+@leaf
+def _balanced(wall: _Wall, start: complex, end: complex, own: Outline, price: float) -> _Wall:
+    """If the wall nearly keeps the area behind the walls that it replaces, it does so exactly."""
+    length, spanned, moment = dot(end - start, wall.along), 0.0, 0.0
+    for k in range(len(own)):
+        tail = (own[k, 0] - start) * wall.along.conjugate()
+        head = (own[k, 1] - start) * wall.along.conjugate()
+        west, east = max(tail.real, 0.0), min(head.real, length)
+        if west < east:
+            share = ((west + east) / 2 - tail.real) / (head.real - tail.real)
+            offset = tail.imag + share * (head.imag - tail.imag)
+            if abs(offset) < _REPLACED:
+                spanned, moment = spanned + east - west, moment + offset * (east - west)
+    if spanned <= 0.6 * abs(length) or (moment / spanned) ** 2 > price:
+        return wall
+    return _Wall(wall.first, wall.last, start + wall.along * (1j * moment / spanned), wall.along)
+
+
+@leaf
+def _joint(points: Points, before: _Wall, after: _Wall) -> tuple[complex, complex]:
+    """Where one wall ends and where the next starts. They differ if there is a step between."""
+    handover = (points[before.last - 1] + points[after.first]) / 2
     end, start = _foot(before, handover), _foot(after, handover)
+    is_step = norm(end - start) > _LEAST_STEP
     if abs(cross(before.along, after.along)) > 1e-6:
         corner = lines_meet(before.through, before.along, after.through, after.along)
         # Where the lines run nearly together, it matters little where along them they meet.
-        if norm(corner - handover) < _CORNER * (3 if norm(end - start) < 0.3 else 1):
-            corners.append(corner)
-            return
-    if norm(end - start) > 0.3:
-        corners.extend([end, start])
-    elif abs(cross(before.along, after.along)) > 1e-3:
-        corners.append((end + start) / 2)
+        if norm(corner - handover) < _CORNER * (1 if is_step else 3):
+            return corner, corner
+    return (end, start) if is_step else ((end + start) / 2, (end + start) / 2)
 
 
 @leaf
