@@ -60,11 +60,12 @@ class _Block(nn.Module):
             nn.Conv2d(outputs, outputs, 3, 1, int(is_padded), bias=False),
             nn.BatchNorm2d(outputs),
         )
-        self.shortcut = nn.Conv2d(inputs, outputs, 1, stride, bias=False)
-        self._stride = stride
+        self.shortcut = nn.Conv2d(inputs, outputs, 1, bias=False)
+        # On AVX-512, oneDNN corrupts memory in the gradient of a narrow, strided 1×1 convolution.
+        self.thinning = nn.AvgPool2d(1, stride) if stride > 1 else nn.Identity()
 
     def forward(self, features: Tensor) -> Tensor:
-        shortcut = self.shortcut(_cropped(features, self._lost))
+        shortcut = self.shortcut(self.thinning(_cropped(features, self._lost)))
         return torch.relu_(self.residual(features) + shortcut)
 
 
