@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +12,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
-from scalewright.attribution.integrating import TOLERANCE, integrated
+from scalewright.attribution.integrating import (
+    TOLERANCE,
+    completeness_error,
+    integrated,
+    part_of,
+    yardstick,
+)
+from scalewright.learning.fitting import device
 from scalewright.resunet.architecture import RIM, STRIDE, Architecture, Part, tiles_of
 from scalewright.resunet.network import ResUNet
 
@@ -20,7 +28,9 @@ Raster = NDArray[np.float32]
 # The paper's baselines: empty ground, and ground that is half building in both channels.
 BASELINES = (0.0, 0.5)
 # Pixels times channels in a pass: few enough for a processor's cache, or enough to fill a GPU.
-_PASS = {"cpu": 2**19, "cuda": 2**25}
+_PASS = {"cpu": 2**20, "cuda": 2**25}
+# Serving convolves in full 32 bits, where cuDNN would by default round to TF32.
+as_served = torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
 
 
 @dataclass(frozen=True)
@@ -29,22 +39,29 @@ class Attribution:
     value: float  # the sum of the target's weights times the predicted probabilities
     baseline_value: float
     error: float  # by what share of their difference the sum of `values` misses it
-    steps: int
+    steps: int  # of the tile that needed most
 
     @property
     def is_complete(self) -> bool:
         return self.error < TOLERANCE
 
 
+class _Pass(NamedTuple):
+    seen: Part
+    window: Tensor  # that part of the inputs
+    total: Callable[[Tensor], Tensor]  # its term of the explained sum, for a batch of windows
+
+
 class Attributor:
     """Works on a copy of the network, and on CUDA where it is present."""
 
     def __init__(self, network: ResUNet, architecture: Architecture) -> None:
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.device = device()
         self._architecture = architecture
         self._network = _folded(network).requires_grad_(False)
         self._network.to(self.device, memory_format=torch.channels_last)
 
+    @as_served
     def probabilities(self, inputs: Raster) -> Raster:
         """The network's answer for each pixel of a window, and 0 in its rim."""
         answer = np.zeros(inputs.shape[1:], np.float32)
@@ -53,6 +70,7 @@ class Attributor:
             answer[tile.answered][tile.kept] = shares[tile.kept].cpu().numpy()
         return answer
 
+    @as_served
     def attribute(
         self,
         inputs: Raster,
@@ -61,31 +79,40 @@ class Attributor:
         progress: Callable[[float], None] = lambda _: None,
     ) -> Attribution:
         """Explain the sum of `target`, a weight for each pixel, times the probabilities."""
-        values, ends, steps = np.zeros_like(inputs), np.zeros(2), 0
-        for seen, weights in self._passes(target):
-            window = self._tensor(inputs[:, *seen])
+        passes = list(self._passes(inputs, target))
+        allowance = self._allowance(passes, baseline) if len(passes) > 1 else None
+        values, value, baseline_value, steps = np.zeros_like(inputs), 0.0, 0.0, 0
+        for done, (seen, window, total) in enumerate(passes):
             integral = integrated(
-                partial(self._total, self._tensor(weights)),
+                total,
                 (window,),
                 (torch.full_like(window, baseline),),
                 batch=max(1, _PASS[self.device] // (window[0].numel() * self._architecture.width)),
-                progress=progress,
+                progress=part_of(progress, done, len(passes)),
+                allowance=allowance,
             )
             values[:, *seen] += integral.attributions[0].cpu().numpy()
-            ends += integral.value, integral.baseline_value
+            value += integral.value
+            baseline_value += integral.baseline_value
             steps = max(steps, integral.steps)
-        change = ends[0] - ends[1]
-        error = abs(values.sum() - change) / max(abs(change), 1e-9)
-        return Attribution(values, float(ends[0]), float(ends[1]), float(error), steps)
+        error = completeness_error(float(values.sum(dtype=float)), value, baseline_value)
+        return Attribution(values, value, baseline_value, error, steps)
 
-    def _passes(self, target: Raster) -> Iterator[tuple[Part, Raster]]:
-        """What each pass sees of the window, and the weights of what it answers."""
+    def _passes(self, inputs: Raster, target: Raster) -> Iterator[_Pass]:
+        """The tiles that serving uses, cut down to what bears on the target if that is exact."""
         for tile in tiles_of(target.shape):
             weights = np.zeros_like(target)
             weights[tile.answered][tile.kept] = target[tile.answered][tile.kept]
             if weights.any():
                 seen = tile.seen if self._architecture.is_padded else _field_of(weights)
-                yield seen, weights[seen][RIM:-RIM, RIM:-RIM]
+                total = partial(self._total, self._tensor(weights[seen][RIM:-RIM, RIM:-RIM]))
+                yield _Pass(seen, self._tensor(inputs[:, *seen]), total)
+
+    def _allowance(self, passes: list[_Pass], baseline: float) -> float:
+        """What each pass may miss, for their sum to be complete even if their changes cancel."""
+        value = sum(float(it.total(it.window[None])) for it in passes)
+        start = sum(float(it.total(torch.full_like(it.window[None], baseline))) for it in passes)
+        return TOLERANCE * yardstick(value, start) / len(passes)
 
     def _total(self, weights: Tensor, windows: Tensor) -> Tensor:
         return (self._shares(windows) * weights).sum((1, 2))
