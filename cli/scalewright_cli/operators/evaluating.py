@@ -8,11 +8,12 @@ import geopandas as gpd
 
 from scalewright import operators
 from scalewright.errors import InputError
-from scalewright.extras import needing_models
 from scalewright.files import check_destination, read_layer
+from scalewright.reporting.writing import check_report_name
 from scalewright_cli.inputs import by_name
 from scalewright_cli.progress import showing_progress
 from scalewright_cli.reports import Summary
+from scalewright_cli.stages import by_stage
 
 _TITLES = {
     "paper": "Four operators, on the {:,} buildings that stay on the map:",
@@ -32,21 +33,14 @@ def evaluate(
     workers: int,
     overwrite: bool,
 ) -> dict[str, Any]:
-    needing_models("scalewright.operators.evaluation.findings").check_report_name(out)
+    check_report_name(out)
     check_destination([out], overwrite=overwrite, inputs=[*labels, *models, *filter(None, [urban])])
     if urban_layer and not urban:
         raise InputError("--urban-layer names a layer of a file. Give that file with --urban.")
     run = operators.evaluate
 
     with showing_progress() as progress:
-        progress.begin(current := "Reading")
-
-        def advance(stage: str, done: int, total: int) -> None:
-            nonlocal current
-            if stage != current:
-                progress.begin(current := stage)
-            progress.advance(done, total)
-
+        progress.begin("Reading")
         loaded = {name: operators.OperatorModel.load(it) for name, it in by_name(models).items()}
         evaluation = run(
             {name: operators.read_labels(path, crs=crs) for name, path in by_name(labels).items()},
@@ -54,7 +48,7 @@ def evaluate(
             urban=_read_urban(urban, urban_layer, crs) if urban else None,
             sample=sample,
             workers=workers,
-            progress=advance,
+            progress=by_stage(progress),
         )
         progress.begin("Writing")
         evaluation.write_report(out, overwrite=overwrite)

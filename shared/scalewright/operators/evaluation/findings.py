@@ -4,18 +4,16 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
-from scalewright.errors import OutputError
 from scalewright.extras import needing_models
-from scalewright.files.destination import staging
 from scalewright.geometry.vectors import Floats
 from scalewright.operators.evaluation import provenance
 from scalewright.operators.evaluation.answers import Answers
 from scalewright.operators.evaluation.cases import Cases, Place
 from scalewright.operators.evaluation.trials import Summary, Trial
+from scalewright.reporting.writing import write_page
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +34,9 @@ class Evaluation:
 
     def write_report(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write one HTML file that needs no other, atomically."""
-        path = Path(path)
-        check_report_name(path)
         report = needing_models("scalewright.operators.evaluation.report")
-        with staging([path], overwrite=overwrite) as folder:
-            page = report.render(self._summary, self._trials, self.places, self.answers)
-            # A file's name may hold bytes that are no text.
-            (folder / path.name).write_text(page, "utf-8", "replace")
+        page = report.render(self._summary, self._trials, self.places, self.answers)
+        write_page(page, path, overwrite=overwrite)
 
     @cached_property
     def _trials(self) -> dict[str, Trial]:
@@ -68,8 +62,3 @@ class Evaluation:
             "urban_rule": self.urban_rule,
             "notes": list(self.notes),
         }
-
-
-def check_report_name(path: Path) -> None:
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise OutputError(f"The report is an HTML file, so {path} must end in .html.")

@@ -1,26 +1,21 @@
 """The report's plots, each an SVG in a data URL. Names stay in the page, so none is drawn here."""
 
-import base64
-import io
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from scalewright.geometry.vectors import Floats
 from scalewright.learning.regime import Round
 from scalewright.operators.evaluation.metrics import reliability
+from scalewright.reporting.plots import COLOURS, GUIDE, new_axes, svg_url
 
-# Okabe and Ito's colours. Dashes and markers tell the models apart in grey too.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222")
+# Dashes and markers tell the models apart in grey too.
 _DASHES = ((1, 0), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2))
 _MARKERS = {"o": "●", "s": "■", "^": "▲", "D": "◆", "v": "▼"}
-_INK = "#4a5058"
-_GUIDE: dict[str, Any] = {"color": "#9aa0a8", "linewidth": 0.8}
 _POINTS = 200
 _FEWEST_IN_BIN = 5
 
@@ -44,7 +39,7 @@ class Pen(NamedTuple):
 def pen(number: int) -> Pen:
     markers = list(_MARKERS)
     return Pen(
-        _COLOURS[number % len(_COLOURS)],
+        COLOURS[number % len(COLOURS)],
         _DASHES[number % len(_DASHES)],
         markers[number % len(markers)],
     )
@@ -52,48 +47,48 @@ def pen(number: int) -> Pen:
 
 def roc(truth: Floats, probabilities: Mapping[Pen, Floats]) -> str:
     axes = _unit_axes("False alarm rate", "Recall")
-    axes.plot([0, 1], [0, 1], **_GUIDE)
+    axes.plot([0, 1], [0, 1], **GUIDE)
     for each, said in probabilities.items():
         axes.plot(*_thinned(*roc_curve(truth, said)[:2]), **each.line())
-    return _url(axes)
+    return svg_url(axes)
 
 
 def precision_recall(truth: Floats, probabilities: Mapping[Pen, Floats]) -> str:
     axes = _unit_axes("Recall", "Precision")
-    axes.axhline(truth.mean(), **_GUIDE)
+    axes.axhline(truth.mean(), **GUIDE)
     for each, said in probabilities.items():
         precision, recall, _ = precision_recall_curve(truth, said)
         axes.plot(*_thinned(recall[:-1], precision[:-1]), **each.line())
-    return _url(axes)
+    return svg_url(axes)
 
 
 def calibration(truth: Floats, probabilities: Mapping[Pen, Floats]) -> str:
     axes = _unit_axes("Probability given", "Share found true")
-    axes.plot([0, 1], [0, 1], **_GUIDE)
+    axes.plot([0, 1], [0, 1], **GUIDE)
     for each, given in probabilities.items():
         said, found, counts = reliability(truth, given)
         is_shown = counts >= _FEWEST_IN_BIN
         axes.plot(said[is_shown], found[is_shown], **each.dots())
-    return _url(axes)
+    return svg_url(axes)
 
 
 def f1_by_prevalence(prevalence: Sequence[float], f1: Mapping[Pen, Sequence[float]]) -> str:
-    axes = _axes("Share of buildings with the combination", "F1", size=(4.4, 3.0))
+    axes = new_axes("Share of buildings with the combination", "F1", size=(4.4, 3.0))
     for each, scores in f1.items():
         axes.plot(prevalence, scores, each.marker, color=each.colour, alpha=0.85, clip_on=False)
     axes.set(xlim=(0, None), ylim=(0, 1))
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    return _url(axes)
+    return svg_url(axes)
 
 
 def losses(rounds: Sequence[Round]) -> str:
-    axes, epochs = _axes("Epochs", "Loss"), [it.epochs for it in rounds]
+    axes, epochs = new_axes("Epochs", "Loss"), [it.epochs for it in rounds]
     axes.plot(epochs, [it.training_loss for it in rounds], "--.", color="#7b828c", markersize=3)
     axes.plot(epochs, [it.validation_loss for it in rounds], "-o", color="#222222", markersize=2.5)
     axes.update_datalim([(0, 0)])
     axes.autoscale_view()
     axes.set(xlim=(0, None), ylim=(0, None))
-    return _url(axes)
+    return svg_url(axes)
 
 
 def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
@@ -104,29 +99,6 @@ def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 
 def _unit_axes(across: str, up: str) -> Axes:
-    axes = _axes(across, up)
+    axes = new_axes(across, up)
     axes.set(xlim=(0, 1), ylim=(0, 1), xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
     return axes
-
-
-def _axes(across: str, up: str, size: tuple[float, float] = (2.4, 2.3)) -> Axes:
-    # Fixed margins, since a layout engine would draw every plot twice.
-    left, bottom, rest = 0.58, 0.45, 0.14
-    width, height = size
-    box = (left / width, bottom / height, 1 - (left + rest) / width, 1 - (bottom + rest) / height)
-    axes = Figure(figsize=size).add_axes(box)
-    for axis, label in ((axes.xaxis, across), (axes.yaxis, up)):
-        axis.set_label_text(label, color=_INK, fontsize=9.5)
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    axes.tick_params(colors=_INK, labelsize=9, length=0, pad=4)
-    axes.spines[:].set_visible(False)
-    axes.grid(color="#e3e5e8", linewidth=0.8, clip_on=False)
-    axes.set_axisbelow(True)
-    return axes
-
-
-def _url(axes: Axes) -> str:
-    figure, content = axes.get_figure(root=True), io.BytesIO()
-    assert figure is not None
-    figure.savefig(content, format="svg", metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()

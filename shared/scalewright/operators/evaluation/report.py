@@ -1,12 +1,10 @@
 """An evaluation as one HTML page, which loads nothing and runs no script."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import jinja2
 import numpy as np
 
-from scalewright import __version__
 from scalewright.lineage import LABELS
 from scalewright.operators.evaluation import plots
 from scalewright.operators.evaluation.answers import Answers
@@ -15,6 +13,8 @@ from scalewright.operators.evaluation.examples import Atlas
 from scalewright.operators.evaluation.metrics import has_both_classes
 from scalewright.operators.evaluation.plots import Pen
 from scalewright.operators.evaluation.trials import CONTEXTUAL, Summary, Trial
+from scalewright.reporting.pages import template_of
+from scalewright.reporting.wording import decimal
 
 _ORIGINS = {"engine": "engine-made"}
 
@@ -43,9 +43,8 @@ def render(
     }
     paper, atlas = summary["protocols"]["paper"], Atlas(places)
     leader = _leader(paper, answers)
-    return _template().render(
+    return template_of(__package__, origins=_origins).render(
         summary,
-        version=__version__,
         pens=pens,
         protocol_of=protocol_of,
         leader=leader,
@@ -60,24 +59,6 @@ def render(
             if leader is not None and leader in it.covering(operator)
         },
     )
-
-
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "count_of": "{:,}".format,
-        "decimal": _decimal,
-        "percent": _percent,
-        "origins": _origins,
-        "listed": _listed,
-    }
-    return environment.get_template("report.html")
 
 
 def _leader(protocol: Summary, answers: Mapping[str, Answers]) -> str | None:
@@ -103,7 +84,7 @@ def _best(protocol: Summary, names: list[str]) -> str:
 
 
 def _area_headings(summary: Summary) -> dict[str, tuple[str, str]]:
-    limits = [_decimal(it / 1e4) for it in summary["block_area_quartiles_m2"]]
+    limits = [decimal(it / 1e4) for it in summary["block_area_quartiles_m2"]]
     headings = {}
     if limits:
         ranges = [f"to {it}\xa0ha" for it in limits] + [f"over {limits[-1]}\xa0ha"]
@@ -144,21 +125,5 @@ def _losses(answers: Mapping[str, Answers]) -> Iterator[tuple[str, str, float, s
             yield name, stage, min(each.validation_loss for each in rounds), plots.losses(rounds)
 
 
-def _decimal(value: float, digits: int = 2, sign: str = "") -> str:
-    sign = sign if round(value, digits) else ""
-    return f"{value:{sign}z,.{digits}f}".replace("-", "\N{MINUS SIGN}")
-
-
-def _percent(share: float) -> str:
-    """Only none is 0%, and only all is 100%."""
-    text = f"{share:.1%}"
-    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text) if 0 < share < 1 else text
-
-
 def _origins(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {_ORIGINS.get(name, name)}" for name, count in counts.items())
-
-
-def _listed(words: Iterable[str]) -> str:
-    *others, last = list(words) or ["nothing"]
-    return f"{', '.join(others)} and {last}" if others else last
