@@ -27,6 +27,11 @@ Table = Annotated[
     Path, Argument(help="A row for each building: .gpkg, .parquet, .fgb, .geojson or .csv.")
 ]
 LabelFiles = Annotated[list[Path], Argument(help="Files from `scalewright operators label`.")]
+Report = Annotated[Path, Argument(help="The report: .html.")]
+Target = Annotated[Path, Argument(help="The same buildings on the smaller map.")]
+TargetLayer = Annotated[
+    str | None, Option(metavar="NAME", help="The layer that holds the target's buildings.")
+]
 Key = Annotated[str | None, Option(metavar="NAME", help=_LABEL["key"])]
 NoKeys = Annotated[bool, Option("--no-keys", help="Match by geometry alone.")]
 Kind = Annotated[str, Option("--kind", metavar="KIND", help=_TRAIN["kind"])]
@@ -39,16 +44,14 @@ NoRoads = Annotated[bool, Option("--no-roads", help="Hide the roads from the mod
 @app.command(help=LabelParameters.__doc__, short_help="Derive labels from two maps of one area.")
 def label(
     source: options.Buildings,
-    target: Annotated[Path, Argument(help="The same buildings on the smaller map.")],
+    target: Target,
     out: Table,
     scale: options.Scale,
     roads: options.Roads = None,
     spec: options.Spec = None,
     barrier: options.Barriers = None,
     layer: options.Layer = None,
-    target_layer: Annotated[
-        str | None, Option(metavar="NAME", help="The layer that holds the target's buildings.")
-    ] = None,
+    target_layer: TargetLayer = None,
     roads_layer: options.RoadsLayer = None,
     crs: options.Crs = None,
     id_column: options.IdColumn = None,
@@ -110,7 +113,7 @@ def train(
 @app.command(short_help="Score models on labels, in an HTML report.")
 def evaluate(
     labels: LabelFiles,
-    out: Annotated[Path, Argument(help="The report: .html.")],
+    out: Report,
     model: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help=f"A model to score, by default {SHIPPED}. Repeatable."),

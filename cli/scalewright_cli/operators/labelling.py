@@ -5,22 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import geopandas as gpd
-
-from scalewright.files import (
-    check_destination,
-    check_table_fits,
-    is_result,
-    read_layer,
-    read_result,
-    result_paths,
-)
+from scalewright.files import check_destination, check_table_fits
 from scalewright.operators import labelling
 from scalewright.operators.label_files import label_paths, write_labels
 from scalewright.operators.parameters import LabelParameters
-from scalewright.result import Result
 from scalewright_cli.inputs import InputFiles
-from scalewright_cli.progress import mention_compiling, showing_progress
+from scalewright_cli.pair_files import PairFiles
+from scalewright_cli.progress import showing_progress
 from scalewright_cli.reports import Summary
 
 
@@ -34,32 +25,22 @@ def label(
     overwrite: bool,
 ) -> dict[str, Any]:
     outputs = label_paths(out)
-    check_destination(outputs, overwrite=overwrite, inputs=[*files.paths(), target])
-    if is_ours := target_layer in (None, "buildings") and is_result(target):
-        check_destination(outputs, overwrite=overwrite, inputs=result_paths(target))
+    maps = PairFiles(files, target, target_layer, **parameters.model_dump(exclude={"scale"}))
+    check_destination(outputs, overwrite=overwrite, inputs=maps.paths())
 
     with showing_progress() as progress:
         progress.begin("Reading")
-        inputs = files.read(parameters.id_column)
-        check_table_fits(out, inputs.buildings.crs)
-        drawn: gpd.GeoDataFrame | Result = (
-            read_result(target)
-            if is_ours
-            else read_layer(
-                target, "target", layer=target_layer, crs=files.crs, id_column=parameters.key
-            )
-        )
+        pair = maps.read()
+        check_table_fits(out, pair.source.crs)
 
-        if not (is_ours and parameters.use_keys):
-            mention_compiling("scalewright.matching.measuring")
         progress.begin("Matching")
         started = time.perf_counter()
         labels = labelling.label(
-            inputs.buildings,
-            drawn,
-            roads=inputs.roads,
-            barriers=inputs.barriers,
-            specification=inputs.specification if files.specification else None,
+            pair.source,
+            pair.target,
+            roads=pair.roads,
+            barriers=pair.barriers,
+            specification=pair.specification,
             **dict(parameters),
         )
         seconds = time.perf_counter() - started

@@ -1,23 +1,18 @@
 """The `operators train` command."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from scalewright.errors import OutputError
-from scalewright.files import check_destination
-from scalewright.learning.regime import Round
 from scalewright.operators import training
 from scalewright.operators.label_files import read_labels
 from scalewright.operators.model import OperatorModel
 from scalewright.operators.parameters import TrainParameters
 from scalewright.parameters import SHIPPED
 from scalewright_cli.inputs import by_name
-from scalewright_cli.progress import showing_progress, tell
 from scalewright_cli.reports import Summary
+from scalewright_cli.training_runs import training_run
 
-_GEODATA = {".gpkg", ".parquet", ".fgb", ".geojson", ".csv"}
 _FEW_BUILDINGS = 5_000
 
 
@@ -30,36 +25,13 @@ def train(
     workers: int,
     overwrite: bool,
 ) -> dict[str, Any]:
-    # With the model's name left out, --overwrite would otherwise replace the last file of labels.
-    if out.suffix.lower() in _GEODATA:
-        raise OutputError(f"{out} is not a name for a model. Put one last: style.safetensors.")
-    check_destination([out], overwrite=overwrite, inputs=[*label_files, *start_files])
-    checkpoints = out.with_name(f".{out.name}.checkpoints")
-
-    with showing_progress() as progress:
-        progress.begin("Reading")
+    with training_run(out, [*label_files, *start_files], overwrite=overwrite) as run:
         starts = [OperatorModel.load(path) for path in start_files]
         labels = {name: read_labels(path) for name, path in by_name(label_files).items()}
-
-        def report(stage: str, share: float, ended: Round | None) -> None:
-            progress.reach(share)
-            if ended:
-                tell(
-                    f"{share:4.0%} of {stage}: epoch {ended.epochs:.3g}, loss "
-                    f"{ended.training_loss:.4f}, on validation {ended.validation_loss:.4f}"
-                )
-
-        progress.begin("Training")
         model = training.train(
-            labels,
-            **dict(parameters),
-            start_from=starts,
-            checkpoints=checkpoints,
-            workers=workers,
-            progress=report,
+            labels, **dict(parameters), start_from=starts, workers=workers, **run.begin()
         )
         model.save(out, overwrite=overwrite)
-    shutil.rmtree(checkpoints, ignore_errors=True)
 
     count = sum(len(it.buildings) for it in labels.values())
     notes = [f"{name}: {note}" for name, it in labels.items() for note in it.notes]

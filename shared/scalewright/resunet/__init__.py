@@ -5,15 +5,22 @@ from typing import TYPE_CHECKING, Any
 from scalewright.extras import needing_models
 
 if TYPE_CHECKING:
+    from scalewright.resunet.evaluation.evaluating import evaluate
     from scalewright.resunet.model import ShapeModel
     from scalewright.resunet.pairs import Pair
     from scalewright.resunet.predicting import predict
     from scalewright.resunet.training import train
 
-__all__ = ["Pair", "ShapeModel", "predict", "train"]
+__all__ = ["Pair", "ShapeModel", "evaluate", "predict", "train"]
 
 # Loaded on first use, so that predicting does not load PyTorch.
-_HOMES = {"Pair": "pairs", "ShapeModel": "model", "predict": "predicting", "train": "training"}
+_HOMES = {
+    "Pair": "pairs",
+    "ShapeModel": "model",
+    "evaluate": "evaluation.evaluating",
+    "predict": "predicting",
+    "train": "training",
+}
 
 
 def __getattr__(name: str) -> Any:
