@@ -18,7 +18,7 @@ def described(buildings, roads=None, use_roads=True):
     """The scene, and the building that each of its rows is of."""
     with thread_pool(1) as pool:
         survey = survey_of(buildings, GeneraliseParameters(scale=25_000), pool, roads=roads)
-    scene, footprints, _ = describe(survey, 0, len(survey.plan.units.frames), use_roads)
+    scene, footprints, *_ = describe(survey, 0, len(survey.plan.units.frames), use_roads)
     return scene, survey.footprints.rows[footprints]
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from scalewright.geometry.vectors import Floats, Indices
     from scalewright.operators.lessons import Lesson
 
-_PACKAGES = {"block": "block", "xgboost": "boosting"} | dict.fromkeys(
+PACKAGES = {"block": "block", "xgboost": "boosting"} | dict.fromkeys(
     ("raster", "graph", "fused"), "paper"
 )
 
@@ -64,4 +64,4 @@ def predictor_of(card: Card, tensors: Tensors) -> Predictor:
 
 
 def _part(kind: Kind, name: str) -> Any:
-    return needing_models(f"scalewright.operators.{_PACKAGES[kind]}.{name}")
+    return needing_models(f"scalewright.operators.{PACKAGES[kind]}.{name}")

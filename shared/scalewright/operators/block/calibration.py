@@ -50,8 +50,11 @@ class Calibrated(nn.Module):
         return self.blended(self.network(nodes, windows, edges, neighbours), nodes, self.blend)
 
     def blended(self, logits: Tensor, nodes: Tensor, blend: Tensor) -> Tensor:
-        steps = (nodes.index_select(1, self.measures) >= self.limits).float() @ self.rises
-        return blend[0] * logits + blend[1] * steps + blend[2]
+        return blend[0] * logits + blend[1] * (self.taken(nodes) @ self.rises) + blend[2]
+
+    def taken(self, nodes: Tensor) -> Tensor:
+        """For each building and step, 1 if its measure reaches the limit."""
+        return (nodes.index_select(1, self.measures) >= self.limits).float()
 
 
 def calibrated(

@@ -30,12 +30,15 @@ class Predictor:
         self.device = self._runtime.device
 
     def __call__(self, survey: Survey, rows: Indices, pool: Executor) -> Floats:
-        starts = survey.plan.units.starts
+        starts, wanted = survey.plan.units.starts, main_footprints(survey)[rows]
+        is_wanted = np.isin(survey.plan.units.members, wanted, kind="table")
         cuts = np.searchsorted(starts, np.arange(0, starts[-1], _PASS[self.device]))
         logits = np.empty((len(survey.footprints), len(LABELS)))
 
         def predict(span: tuple[int, int]) -> None:
-            scene, footprints, order = describe(survey, *span, self._use_roads)
+            if not is_wanted[starts[span[0]] : starts[span[1]]].any():
+                return
+            scene, footprints, order, _ = describe(survey, *span, self._use_roads)
             if len(order) <= _MOST_AT_ONCE:
                 logits[footprints] = self.logits(scene)
                 return
@@ -43,7 +46,7 @@ class Predictor:
                 logits[footprints[core]] = self.logits(scene.around(core))[: len(core)]
 
         list(pool.map(predict, pairwise(np.unique([*cuts, len(starts) - 1]))))
-        return (1 + np.tanh(logits[main_footprints(survey)[rows]] / 2)) / 2
+        return (1 + np.tanh(logits[wanted] / 2)) / 2
 
     def logits(self, scene: Scene) -> np.ndarray:
         return self._runtime.logits(**scene._asdict())

@@ -57,7 +57,7 @@ class _Place:
     @classmethod
     def of(cls, lesson: Lesson, use_roads: bool) -> Self:
         survey, starts = lesson.survey, lesson.survey.plan.units.starts
-        scene, footprints, order = describe(survey, 0, len(starts) - 1, use_roads)
+        scene, footprints, order, _ = describe(survey, 0, len(starts) - 1, use_roads)
         unit, mains = (
             np.repeat(np.arange(len(starts) - 1), np.diff(starts)),
             main_footprints(survey),

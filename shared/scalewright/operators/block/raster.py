@@ -74,6 +74,18 @@ def cut_windows(
 
 
 @leaf
+def window_corners(graph: Graph, i: int) -> tuple[complex, complex, complex]:
+    """Where a building's window begins, and where its first row and its first column end."""
+    (along, across), half = axes_of(graph, i), WINDOW_PIXELS * _SAMPLE
+    centre = graph.bodies[i]["centre"]
+    return (
+        centre - (along + across) * half,
+        centre + (along - across) * half,
+        centre + (across - along) * half,
+    )
+
+
+@leaf
 def _paint(canvas: Canvas, tile: Bounds, graph: Graph, buildings: Indices, roads: Roads) -> None:
     _, east, _, north = _pixels(tile, tile)
     for y in range(north):

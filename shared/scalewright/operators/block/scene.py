@@ -21,17 +21,19 @@ class Scene(NamedTuple):
     edges: NDArray[np.float32]  # its relation to each neighbour
     neighbours: NDArray[np.int64]  # their rows; its own where it has too few
 
-    def around(self, core: NDArray[np.int64]) -> Self:
-        """Those rows, and after them all others that their predictions depend on.
-
-        So a block of any size can be predicted in parts, with the same result.
-        """
+    def reach(self, core: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Those rows, and after them, ring by ring, all others that their predictions depend on."""
         rows = ring = core
         for _ in range(LAYERS):
             ring = np.setdiff1d(self.neighbours[ring], rows)
             if not len(ring):
                 break
             rows = np.append(rows, ring)
+        return rows
+
+    def around(self, core: NDArray[np.int64]) -> Self:
+        """Their `reach`. So a block of any size can be predicted in parts, with the same result."""
+        rows = self.reach(core)
         # The outermost rows lose neighbours, but what those would say never reaches the core.
         order = rows.argsort()
         places = np.searchsorted(rows, self.neighbours[rows], sorter=order) % len(rows)

@@ -24,8 +24,8 @@ FEATURES = (
 )
 
 _RADII_MM = (1.0, 2.0)
-_WIDEST_GAP_MM = 0.5
-_WIDEST_ROAD_GAP_MM = 1.0
+WIDEST_GAP_MM = 0.5
+WIDEST_ROAD_GAP_MM = 1.0
 _TOO_CLOSE_MM = 0.2
 # Any less is digitising noise: it parts no walls, and makes no corner.
 _NOISE_MM = 0.005
@@ -72,11 +72,11 @@ def _shapes(polygons: Geometries) -> Columns:
 
 def _gaps(sheet: Sheet) -> Columns:
     count = len(sheet.focal)
-    own, other, gaps = _pairs_within(sheet.focal, sheet.buildings, _WIDEST_GAP_MM)
+    own, other, gaps = _pairs_within(sheet.focal, sheet.buildings, WIDEST_GAP_MM)
     is_other = sheet.positions[own] != other
     own, other, gaps = own[is_other], other[is_other], gaps[is_other]
     gaps[gaps < _NOISE_MM] = 0
-    least, nearest_area = np.full(count, _WIDEST_GAP_MM), np.zeros(count)
+    least, nearest_area = np.full(count, WIDEST_GAP_MM), np.zeros(count)
     np.minimum.at(least, own, gaps)
     is_nearest = gaps <= least[own] + _NOISE_MM
     np.maximum.at(nearest_area, own[is_nearest], shapely.area(sheet.buildings)[other[is_nearest]])
@@ -105,9 +105,9 @@ def _density(sheet: Sheet) -> Columns:
 
 def _road_gaps(sheet: Sheet) -> Floats:
     """To the edge of the nearest symbol; negative for a building under one."""
-    reach = _WIDEST_ROAD_GAP_MM + sheet.half_widths.max(initial=0)
+    reach = WIDEST_ROAD_GAP_MM + sheet.half_widths.max(initial=0)
     own, road, distances = _pairs_within(sheet.focal, sheet.roads, reach)
-    gaps = np.full(len(sheet.focal), _WIDEST_ROAD_GAP_MM)
+    gaps = np.full(len(sheet.focal), WIDEST_ROAD_GAP_MM)
     np.minimum.at(gaps, own, distances - sheet.half_widths[road])
     return gaps
 

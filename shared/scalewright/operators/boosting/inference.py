@@ -33,6 +33,14 @@ class Forest:
             probabilities[:, k] = booster.inplace_predict(features)
         return probabilities
 
+    def logits(self, features: Floats, label: int) -> Floats:
+        return self._boosters[label].inplace_predict(features, predict_type="margin")
+
+    def contributions(self, features: Floats, label: int) -> Floats:
+        """The exact SHAP value of each feature, and last the mean logit."""
+        matrix = xgboost.DMatrix(features, nthread=1)
+        return self._boosters[label].predict(matrix, pred_contribs=True)
+
 
 class Predictor:
     device = "cpu"

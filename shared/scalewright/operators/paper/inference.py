@@ -27,10 +27,7 @@ class Predictor:
 
     def __init__(self, card: Card, tensors: Tensors) -> None:
         self.device, self._use_roads = fitting.device(), card.parameters.use_roads
-        self._network = Classifier(card.parameters.kind)
-        for prefix, part in self._network.parts.items():
-            fitting.load_into(part, tensors, prefix)
-        self._network.to(self.device).eval()
+        self._network = classifier_of(card, tensors)
         self._scenes: Scenes | None = None
 
     def __call__(self, survey: Survey, rows: Indices, pool: Executor) -> Floats:
@@ -39,6 +36,14 @@ class Predictor:
             scenes = self._scenes = Scenes(survey, pool, use_roads=self._use_roads)
         inputs = Inputs([scenes])
         return probabilities_of(self._network, inputs, inputs.samples(0, rows))
+
+
+def classifier_of(card: Card, tensors: Tensors) -> Classifier:
+    """On the device, and set to evaluate."""
+    network = Classifier(card.parameters.kind)
+    for prefix, part in network.parts.items():
+        fitting.load_into(part, tensors, prefix)
+    return network.to(fitting.device()).eval()
 
 
 @torch.no_grad()

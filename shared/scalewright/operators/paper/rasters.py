@@ -36,6 +36,11 @@ class BlockRaster:
         channels[2] = self._roads
         return channels.reshape(3, SIDE, SIDE)
 
+    @property
+    def corners(self) -> Points:
+        """In the scene: the north-west, the north-east and the south-west."""
+        return self._middle + self.pixel_m * SIDE / 2 * np.array([-1 + 1j, 1 + 1j, -1 - 1j])
+
     def _pixels(self, points: Points) -> Indices:
         """The column and the row of each."""
         places = coordinates(np.conj(points - self._middle)) / self.pixel_m + SIDE / 2

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import shapely
+from pyproj import CRS
 from scipy.spatial import KDTree
 
 from scalewright.blocks import OUTSIDE, blocks_at, street_blocks
@@ -81,10 +82,14 @@ class Scenes:
         self._block_names, _ = blocks_at(blocks, survey.footprints.anchors, self._crs, pool)
         self._pieces = {name: blocks.pieces[which] for name, which in _grouped(blocks.names)}
 
+    def placed(self, number: int) -> tuple[Indices, "Frame"]:
+        """The footprints that a scene shows, and the frame that they are in."""
+        shown = self._mains[self._cores[number].shown()]
+        return shown, Frame.at(self.survey.footprints.anchors[shown[0]], self._crs)
+
     def __getitem__(self, number: int) -> Scene:
         core, footprints = self._cores[number], self.survey.footprints
-        shown = self._mains[core.shown()]
-        frame = self._frame_at(footprints.anchors[shown[0]])
+        shown, frame = self.placed(number)
         buildings = frame.in_metres(footprints.polygons[shown])
         block = shapely.box(
             *shapely.total_bounds(buildings) + np.repeat([-_MARGIN_M, _MARGIN_M], 2)
@@ -106,14 +111,10 @@ class Scenes:
             if len(rows) <= MOST_BUILDINGS:
                 yield _Core(rows, everyone, None)
             else:
-                tree = KDTree(coordinates(self._frame_at(anchors[0]).to_metres(anchors)))
+                tree = KDTree(coordinates(Frame.at(anchors[0], self._crs).to_metres(anchors)))
                 yield from (_Core(rows, own, tree) for own in _halved(tree.data, everyone))
 
-    def _frame_at(self, origin: complex) -> "_Frame":
-        (a,), (b,) = stretch_at(self._crs, np.array([origin]))
-        return _Frame(origin, a, b)
-
-    def _roads_of(self, block: shapely.Geometry, frame: "_Frame") -> Outline:
+    def _roads_of(self, block: shapely.Geometry, frame: "Frame") -> Outline:
         """The roads round the block and within it."""
         reach = shapely.buffer(block, _ON_BORDER_M, quad_segs=1)
         near = self._roads.query(frame.in_crs(reach), "intersects")
@@ -127,12 +128,17 @@ class Scenes:
         return np.stack([points_of(shapely.get_point(lines, end)) for end in (0, -1)], axis=1)
 
 
-class _Frame(NamedTuple):
+class Frame(NamedTuple):
     """Ground metres round an origin, with the stretch that `stretch_at` gives there."""
 
     origin: complex
     a: float
     b: complex
+
+    @classmethod
+    def at(cls, origin: complex, crs: CRS) -> Self:
+        (a,), (b,) = stretch_at(crs, np.array([origin]))
+        return cls(origin, a, b)
 
     def to_metres(self, points: Points) -> Points:
         return self.a * (points - self.origin) + self.b * np.conj(points - self.origin)
