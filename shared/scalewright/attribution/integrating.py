@@ -83,11 +83,6 @@ def yardstick(value: float, baseline_value: float) -> float:
     return max(abs(value - baseline_value), 1e-3 * max(abs(value), abs(baseline_value), 1.0))
 
 
-def part_of(progress: Callable[[float], None], done: int, total: int) -> Callable[[float], None]:
-    """The progress of the next of so many equal parts of the work."""
-    return lambda share: progress((done + share) / total)
-
-
 def _middles_of_worst(places: NDArray, misses: NDArray, allowed: float) -> NDArray:
     # Large misses may cancel by luck, and the root of their squares is what to expect without.
     if max(abs(misses.sum()), np.linalg.norm(misses)) < allowed:

@@ -12,13 +12,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
-from scalewright.attribution.integrating import (
-    TOLERANCE,
-    completeness_error,
-    integrated,
-    part_of,
-    yardstick,
-)
+from scalewright.attribution.explanation import Progress, part_of
+from scalewright.attribution.integrating import TOLERANCE, completeness_error, integrated, yardstick
 from scalewright.learning.fitting import device
 from scalewright.resunet.architecture import RIM, STRIDE, Architecture, Part, tiles_of
 from scalewright.resunet.network import ResUNet
@@ -76,7 +71,7 @@ class Attributor:
         inputs: Raster,
         target: Raster,
         baseline: float,
-        progress: Callable[[float], None] = lambda _: None,
+        progress: Progress = lambda _: None,
     ) -> Attribution:
         """Explain the sum of `target`, a weight for each pixel, times the probabilities."""
         passes = list(self._passes(inputs, target))
@@ -104,7 +99,8 @@ class Attributor:
             weights = np.zeros_like(target)
             weights[tile.answered][tile.kept] = target[tile.answered][tile.kept]
             if weights.any():
-                seen = tile.seen if self._architecture.is_padded else _field_of(weights)
+                field = part_around(weights, RIM, STRIDE)
+                seen = tile.seen if self._architecture.is_padded else field
                 total = partial(self._total, self._tensor(weights[seen][RIM:-RIM, RIM:-RIM]))
                 yield _Pass(seen, self._tensor(inputs[:, *seen]), total)
 
@@ -124,11 +120,11 @@ class Attributor:
         return torch.tensor(raster, dtype=torch.float32, device=self.device)
 
 
-def _field_of(weights: Raster) -> Part:
-    """The smallest part of the window from which the network draws those pixels just the same."""
+def part_around(raster: Raster, margin: int, step: int = 1) -> Part:
+    """The box round the pixels that are not 0, widened by a margin and to multiples of a step."""
     rows, columns = (
-        slice((it.min() - RIM) // STRIDE * STRIDE, (it.max() + RIM) // STRIDE * STRIDE + STRIDE)
-        for it in weights.nonzero()
+        slice(max(0, it.min() - margin) // step * step, (it.max() + margin) // step * step + step)
+        for it in raster.nonzero()
     )
     return rows, columns
 
