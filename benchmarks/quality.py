@@ -7,6 +7,7 @@ import geopandas as gpd
 
 import scalewright
 from benchmarks import reference
+from scalewright.generalisation.reshaping import Shaper
 
 SCALES = (10_000, 25_000, 50_000)
 FIGURES = (
@@ -15,9 +16,11 @@ FIGURES = (
 )
 
 
-def judged(town: str, scale: int, scratch: Path) -> dict[str, float | None]:
+def judged(
+    town: str, scale: int, scratch: Path, model: Shaper | None = None
+) -> dict[str, float | None]:
     (buildings, roads), (source, road_file) = reference.town(town), reference.town_files(town)
-    result = scalewright.generalise(buildings, roads=roads, scale=scale)
+    result = scalewright.generalise(buildings, roads=roads, scale=scale, shape_model=model)
     result.buildings.to_parquet(out := scratch / "map.parquet")
     figures = reference.tool("judge", source, out, "--scale", scale, "--roads", road_file)
     return {key: figures[key] for key in FIGURES}

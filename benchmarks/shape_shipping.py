@@ -1,5 +1,7 @@
 """Trains the shipped ResU-Net. From the checkout: .venv/bin/python -m benchmarks.shape_shipping"""
 
+from typing import Any
+
 import scalewright
 from benchmarks import reference, taught
 from scalewright import resunet
@@ -9,7 +11,7 @@ SCALE = 10_000
 TOWNS = ("aachen", "liechtenstein")
 # Stuttgart's pairs are then over half of what the network sees.
 STUTTGART_WEIGHT = 6.0
-EPOCHS = 10
+EPOCHS = 9
 
 
 def stuttgart_specification() -> scalewright.Specification:
@@ -39,8 +41,16 @@ def pairs() -> dict[str, resunet.Pair]:
     return {"stuttgart": stuttgart("train", STUTTGART_WEIGHT)} | made
 
 
+def trained(**options: Any) -> resunet.ShapeModel:
+    """It resumes if it was interrupted, and takes no time if it had finished."""
+    checkpoints = taught.models_folder() / "checkpoints"
+    return resunet.train(
+        pairs(), scale=SCALE, checkpoints=checkpoints, progress=taught.print_rounds, **options
+    )
+
+
 def main() -> None:
-    model = resunet.train(pairs(), scale=SCALE, epochs=EPOCHS, progress=taught.print_rounds)
+    model = trained(epochs=EPOCHS)
     model.save(SHIPPED_FILE, overwrite=True)
 
 

@@ -49,10 +49,14 @@ def engine_labels(town: str, scale: int) -> Labels:
     return Labels.of_result(buildings, buildings["source_id"], result, lines)
 
 
+def models_folder() -> Path:
+    default = platformdirs.user_cache_path("scalewright") / "bench-models"
+    return Path(os.environ.get("SCALEWRIGHT_BENCH_MODELS") or default)
+
+
 def trained(name: str, make: Callable[[Path], OperatorModel]) -> OperatorModel:
     """The kept model of that name. If it is missing, `make` is given a folder for checkpoints."""
-    default = platformdirs.user_cache_path("scalewright") / "bench-models"
-    folder = Path(os.environ.get("SCALEWRIGHT_BENCH_MODELS") or default)
+    folder = models_folder()
     if not (path := folder / f"{name}.safetensors").exists():
         folder.mkdir(parents=True, exist_ok=True)
         make(folder / "checkpoints").save(path)

@@ -21,7 +21,7 @@ class TrainParameters(Parameters):
         None, ge=2, le=128, description="The first block's channels, in place of the preset's."
     )
     boundary_weight: float = Field(
-        0.1, ge=0, le=100, description="How much Boundary IoU counts in the loss."
+        2.0, ge=0, le=100, description="How much Boundary IoU counts in the loss."
     )
     seed: int = Field(0, ge=0, lt=2**31, description="The same seed gives the same model.")
     epochs: int | None = Field(

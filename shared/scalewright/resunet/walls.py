@@ -14,6 +14,7 @@ from scalewright.compiling import kernel, leaf
 from scalewright.geometry.boxes import grain_of
 from scalewright.geometry.outlines import ring_through
 from scalewright.geometry.vectors import (
+    Floats,
     Indices,
     Outline,
     Points,
@@ -34,6 +35,8 @@ _LONGEST = 300
 # Two lines meet in a corner if they cross this near to where the points pass from one to the other.
 _CORNER = 3.0
 _LEAST_STEP = 0.3
+# The cosines between which a turn is a bend of a curve: 31 degrees, and one.
+_BEND = (0.857, 0.99985)
 # A new wall replaces the source's walls that face its way, within this distance.
 _REPLACED = 8.0
 
@@ -41,12 +44,13 @@ _REPLACED = 8.0
 class Prices(NamedTuple):
     """In square pixels."""
 
-    known: float = 1.0
-    square: float = 1.5
-    free: float = 3.0
-    slant: float = 0.3  # for each point of a free line
+    known: float = 3.0
+    curve: float = 0.05  # a known line that is one of a curve's many
+    square: float = 3.3
+    free: float = 5.0
+    slant: float = 0.15  # for each point of a free line
     outlier: float = 1.0  # the most that a point costs on a known line
-    balance: float = 0.25  # for each point, what is given up for a new wall to keep the area
+    balance: float = 0.1  # for each point, what is given up for a new wall to keep the area
 
 
 class _Wall(NamedTuple):
@@ -139,11 +143,12 @@ def _cheapest(
     costs, starts, lines = np.zeros(count + 1), np.zeros(count + 1, np.int64), np.arange(count + 1)
     running, since = np.full(len(known), np.inf), np.zeros(len(known), np.int64)
     directions = np.array([unit(known[k, 1] - known[k, 0]) for k in range(len(known))])
+    fees = _fees(directions, prices)
     for last in range(1, count + 1):
         costs[last], starts[last], lines[last] = costs[last - 1] + prices.free, last - 1, _SQUARE
         for k in range(len(known)):
-            if costs[last - 1] + prices.known < running[k]:
-                running[k], since[k] = costs[last - 1] + prices.known, last - 1
+            if costs[last - 1] + fees[k] < running[k]:
+                running[k], since[k] = costs[last - 1] + fees[k], last - 1
             miss = cross(directions[k], points[last - 1] - known[k, 0]) ** 2
             is_backward = cross(sides[last - 1], directions[k]) < -0.5
             running[k] += prices.outlier if is_backward else min(miss, prices.outlier)
@@ -160,6 +165,17 @@ def _cheapest(
                 if cost < costs[last]:
                     costs[last], starts[last], lines[last] = cost, first, kind
     return starts, lines
+
+
+@kernel
+def _fees(directions: Points, prices: Prices) -> Floats:
+    fees = np.full(len(directions), prices.known)
+    for k in range(len(directions)):
+        before = dot(directions[k - 1], directions[k])
+        after = dot(directions[k], directions[(k + 1) % len(directions)])
+        if min(before, after) > _BEND[0] and max(before, after) < _BEND[1]:
+            fees[k] = prices.curve
+    return fees
 
 
 @leaf

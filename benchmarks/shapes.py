@@ -1,0 +1,65 @@
+"""The ResU-Net's shapes: how near they are to a reference map, how legible, and how fast."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+
+import geopandas as gpd
+import torch
+
+from benchmarks import quality, reference, shape_shipping
+from benchmarks.shape_shipping import SCALE
+from scalewright import resunet
+from scalewright.resunet.architecture import PATCH, Architecture
+from scalewright.resunet.network import ResUNet
+
+_REPEATS = 3
+
+
+def _scored(result: gpd.GeoDataFrame, scratch: Path) -> dict[str, object]:
+    result[["geometry"]].to_parquet(out := scratch / "shapes.parquet")
+    target = reference.FOLDER / "data" / "pairs" / "stuttgart_5k_10k" / "valid" / "target.parquet"
+    return reference.tool("score_pairs", target, out)
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(_REPEATS):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return median(times)
+
+
+def legibility(scratch: Path) -> Iterator[dict[str, object]]:
+    for town in reference.TOWNS:
+        yield {"town": town, **quality.judged(town, SCALE, scratch, resunet.ShapeModel.load())}
+
+
+def speed(scratch: Path) -> Iterator[dict[str, object]]:
+    """On one core. The paper's size is timed for its network alone, whose weights do not matter."""
+    torch.set_num_threads(1)
+    paper = ResUNet(Architecture.of("paper")).eval().to(memory_format=torch.channels_last)
+    patches = torch.rand(4, 2, PATCH, PATCH).contiguous(memory_format=torch.channels_last)
+    places = {"stuttgart": shape_shipping.stuttgart("valid").source}
+    places |= {town: reference.town(town)[0] for town in ("alpe_dhuez", "rodez")}
+    for name, buildings in places.items():
+        resunet.predict(buildings.head(10))
+        with torch.inference_mode():
+            theirs = len(patches) / _seconds(lambda: paper(patches))
+        ours = len(buildings) / _seconds(lambda it=buildings: resunet.predict(it))
+        buildings.to_parquet(source := scratch / "source.parquet")
+        options = ("--scale", SCALE, "--shapes", "resunet", "--workers", 1, "--overwrite", "--json")
+        start = time.perf_counter()
+        reference.run_python(
+            "-m", "scalewright_cli", "generalise", source, scratch / "map.gpkg", *options
+        )
+        yield {
+            "place": name,
+            "buildings": len(buildings),
+            "paper's size, a second": round(theirs, 2),
+            "geometry to polygons, a second": round(ours),
+            "ratio": round(ours / theirs),
+            "whole command, s": round(time.perf_counter() - start, 1),
+        }
