@@ -102,6 +102,7 @@ class ShapeExplanation:
             title=f"Why the network draws {name} as it does. Target: {TARGETS[piece.target.kind]}.",
             north=piece.grid.a * 1j - piece.grid.b * 1j,
             pixel_m=piece.pixel_m,
+            unit="m²",
         )
         yield "figure.png", as_png(figure)
         for layer, it in piece.activations.items():

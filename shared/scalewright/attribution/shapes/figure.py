@@ -10,13 +10,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from matplotlib.lines import Line2D
 
 from scalewright.attribution.shapes.activations import Activation
 from scalewright.attribution.shapes.gradients import Attribution, Raster, part_around
 
 CHANNELS = ("building", "neighbours")
 # In pixels: the ground that is shown around the target. Little is attributed further out.
-MARGIN = 20
+_MARGIN = 20
 _TARGET = "#00b8d9"
 # A percentile. A few pixels at corners would otherwise leave all the rest pale.
 _BRIGHTEST = 99.5
@@ -34,15 +35,16 @@ def attribution_figure(
     title: str = "",
     north: complex | None = None,
     pixel_m: float | None = None,
+    unit: str = "",
 ) -> Figure:
     """The input and the prediction, then each baseline's attributions, signed and absolute.
 
     All rasters are of one window, and `attributions` go by baseline. With `truth`, the prediction
     is green over red, so yellow where it is right. `target` is a mask to outline. `north` is a
-    direction in pixels, for an arrow, and `pixel_m` gives a scale bar.
+    direction in pixels, for an arrow, and `pixel_m` gives a scale bar. `unit` is the attributions'.
     """
     subject = np.maximum(inputs[0], probabilities >= 0.5) if target is None else target
-    part = part_around(subject, MARGIN)
+    part = part_around(subject, _MARGIN)
     own, others = inputs[:, *part]
     figure, panels = _sheet(2, 1 + 2 * len(attributions), own.shape, _PANEL, above=0.65, below=0.6)
     _add_title(figure, title)
@@ -50,13 +52,13 @@ def attribution_figure(
     grey = {"cmap": "gray", "vmin": 0, "vmax": 1}
     _show(panels[0, 0], own + others / 2, "Input: building white, neighbours grey", **grey)
     if truth is None:
-        _show(panels[1, 0], probabilities[part], "Prediction", **grey)
+        label = "Prediction" if target is None else "Prediction, target outlined"
+        _show(panels[1, 0], probabilities[part], label, **grey)
     else:
         colours = np.dstack([truth, probabilities >= 0.5, 0 * truth])[part].clip(0, 1)
         _show(panels[1, 0], colours.astype(float), "Truth red, prediction green, both yellow")
     if target is not None:
         _outline(panels[1, 0], target[part], _TARGET, 1.5)
-        panels[1, 0].set_title("target", fontsize=9, loc="right", color=_TARGET, weight="bold")
     _add_bearings(panels[1, 0], north, pixel_m)
 
     for k, (baseline, attribution) in enumerate(attributions.items()):
@@ -64,7 +66,7 @@ def attribution_figure(
         verdict = "" if attribution.is_complete else ", incomplete"
         heading = f"Baseline {baseline:g}: {attribution.steps} steps, error {attribution.error:.1%}"
         _note(four[0, 0], heading + verdict, (0, 1), (0, 22), fontsize=10, weight="bold")
-        _add_attribution(four, attribution.values[:, *part], (own, others))
+        _add_attribution(four, attribution.values[:, *part], inputs[:, *part], unit)
     return figure
 
 
@@ -72,7 +74,7 @@ def contact_sheet(activation: Activation, title: str) -> Figure:
     """Numbered rows and lettered columns of channels, each from its own least to its most."""
     count = len(activation.channels)
     across = min(count, math.ceil(math.sqrt(count)))
-    shape, side = activation.maps.shape[1:], min(_PANEL, 11 / across)
+    shape, side = activation.maps.shape[1:], 11 / max(across, 1.4)
     figure, panels = _sheet(-(-count // across), across, shape, side, above=0.4, below=0.1)
     _add_title(figure, title)
     for k, axes in enumerate(panels.flat):
@@ -112,7 +114,7 @@ def _add_title(figure: Figure, title: str) -> None:
     figure.text(_GAP / width, 1 - 0.28 / height, title, fontsize=12, parse_math=False)
 
 
-def _add_attribution(panels: Any, values: Raster, inputs: tuple[Raster, Raster]) -> None:
+def _add_attribution(panels: Any, values: Raster, inputs: Raster, unit: str) -> None:
     """All four share a scale, so that the channels can be compared."""
     top = float(np.percentile(abs(values[values != 0]), _BRIGHTEST)) if values.any() else 1.0
     for k, name in enumerate(CHANNELS):
@@ -125,7 +127,7 @@ def _add_attribution(panels: Any, values: Raster, inputs: tuple[Raster, Raster])
         for covered in inputs:
             _outline(panels[0, k], covered, "0.25", 0.5)
     _add_key(panels[1, 0], signed, {-top: "against", 0: "0", top: "for"})
-    _add_key(panels[1, 1], size, {0: "0", top: f"{top:.2g}"})
+    _add_key(panels[1, 1], size, {0: "0", top: f"{top:.2g} {unit}"})
 
 
 def _add_key(axes: Axes, image: AxesImage, labels: dict[float, str]) -> None:
@@ -146,7 +148,8 @@ def _add_bearings(axes: Axes, north: complex | None, pixel_m: float | None) -> N
         metres = 10 ** math.floor(math.log10(columns * pixel_m / 2))
         end = metres / pixel_m / columns
         _note(axes, f"{metres:g} m", (0, 0), (0, -24))
-        axes.plot([0, end], [-0.04] * 2, "k", lw=3, transform=axes.transAxes, clip_on=False)
+        bar = Line2D([0, end], [-0.04] * 2, color="k", linewidth=3, solid_capstyle="butt")
+        axes.add_artist(bar).set(transform=axes.transAxes, clip_on=False)
 
 
 def _note(

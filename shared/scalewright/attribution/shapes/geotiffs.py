@@ -25,7 +25,8 @@ def geotiff(
 ) -> bytes:
     rows, columns = grid.shape
     # Readers expect a picture's first row at its top, where a window has its last.
-    transform = transform_of(grid) * Affine(1, 0, 0, 0, -1, rows)
+    a, b, x, d, e, y = transform_of(grid)[:6]
+    transform = Affine(a, -b, x + b * rows, d, -e, y + e * rows)
     size = {"height": rows, "width": columns, "count": len(bands), "dtype": "float32"}
     place = {"crs": crs.to_2d().to_wkt(), "transform": transform}
     with MemoryFile() as memory:

@@ -30,7 +30,7 @@ def sentences(name: str, facts: Facts) -> Iterator[str]:
     target = facts["target"]
     yield _change(name, facts["change"], target["kind"] == "footprint")
     if facts["joined"]:
-        yield f"It joins it to {_listed([_joint(it) for it in facts['joined']])}."
+        yield f"Its drawing joins that of {_listed([_joint(it) for it in facts['joined']])}."
     yield (
         f"The target is {TARGETS[target['kind']]}: {_area(target['area_m2'])}, drawn with a mean "
         f"probability of {target['probability']:.0%}."
