@@ -7,19 +7,26 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from scalewright.attribution.decisions.crediting import Credits, Pixels, Shares, summed
+from scalewright.attribution.decisions.crediting import (
+    Credits,
+    Pixels,
+    parts_of,
+    shared_out,
+    summed,
+)
 from scalewright.attribution.decisions.measures import Measured, measured
 from scalewright.attribution.decisions.names import block_measures
-from scalewright.attribution.decisions.places import REST, Place, Thing
+from scalewright.attribution.decisions.places import REST, Place
 from scalewright.attribution.decisions.reasons import ALONE, Account, Raster, Reasons
 from scalewright.attribution.decisions.shapley import shapley
 from scalewright.attribution.explanation import Progress, part_of
 from scalewright.attribution.integrating import integrated
 from scalewright.generalisation.survey import Survey
-from scalewright.geometry.vectors import Floats
+from scalewright.geometry.vectors import Floats, Indices
 from scalewright.learning import fitting
+from scalewright.network import Network
 from scalewright.operators.block.calibration import Calibrated
-from scalewright.operators.block.describing import Described, describe, describe_units
+from scalewright.operators.block.describing import describe, describe_units
 from scalewright.operators.block.network import BlockNetwork
 from scalewright.operators.block.scene import WINDOW_PIXELS
 from scalewright.operators.model import OperatorModel
@@ -56,14 +63,14 @@ class View:
         units = place.survey.plan.units
         position = np.flatnonzero(units.members == place.footprint)[0]
         self.unit = int(units.starts.searchsorted(position, "right")) - 1
-        whole: Described = reader.described(self.unit)
+        whole = reader.described(self.unit)
         core = np.flatnonzero(whole.footprints == place.footprint)
         self.reader, self.place, self.scene = reader, place, whole.scene.around(core)
         self.footprints = whole.footprints[whole.scene.reach(core)]
         self.corners = whole.corners[core[0]]
         self.nodes, self.windows, self.edges, self._neighbours = map(self.tensor, self.scene)
 
-    def tensor(self, array: np.ndarray) -> Tensor:
+    def tensor(self, array: object) -> Tensor:
         return torch.tensor(array, device=self.reader.device)
 
     def network_logits(self, nodes: Tensor, window: Tensor, edges: Tensor) -> Tensor:
@@ -96,16 +103,16 @@ class _Surroundings:
         units, count = place.survey.plan.units, len(view.footprints)
         frames, area = units.frames[[view.unit]], units.block_areas[[view.unit]]
         apart = Units(
-            view.footprints, np.arange(count + 1), frames.repeat(count), area.repeat(count) * np.inf
+            view.footprints, np.arange(count + 1), frames.repeat(count), np.full(count, np.inf)
         )
-        self._alone = self._nodes(apart, [])
+        self._alone = self._nodes(apart, place.network([]), scene.nodes)
 
-        def nodes(is_kept: np.ndarray, roads: list[Thing]) -> Floats:
-            kept = near[is_kept]
-            return self._nodes(Units(kept, np.array([0, len(kept)]), frames, area), roads)
+        def nodes(kept: Indices, network: Network) -> Floats:
+            unit = Units(kept, np.array([0, len(kept)]), frames, area)
+            return self._nodes(unit, network, self._alone)
 
         near = place.near[np.isin(place.near, view.footprints)]
-        self._shares = Shares(place, near, nodes, scene.nodes - self._alone)
+        self._parts = parts_of(place, near, nodes)
 
         pixels, self._is_painted = Pixels(place, view.corners, WINDOW_PIXELS), scene.windows[0] > 0
         joined, others, roads = np.moveaxis(self._is_painted, -1, 0)
@@ -144,7 +151,8 @@ class _Surroundings:
             zip(things, band[self._is_painted[..., k]], strict=True)
             for k, (things, band) in enumerate(zip(self._painters, bands, strict=True))
         )
-        pushes = summed(view.place, self._shares.credits(nodes), self._speakers(edges), *painted)
+        of_nodes = shared_out(nodes, view.scene.nodes - self._alone, self._parts)
+        pushes = summed(view.place, of_nodes, self._speakers(edges), *painted)
         ends = integral.baseline_value, integral.value
         return Reasons(
             Account("integrated gradients", ALONE, *ends, integral.steps, pushes),
@@ -160,13 +168,13 @@ class _Surroundings:
         pushes = np.bincount(speakers.ravel(), edges.sum(axis=-1).ravel(), len(neighbours))
         return zip(self._view.place.owners(self._view.footprints), pushes, strict=True)
 
-    def _nodes(self, units: Units, roads: list[Thing]) -> Floats:
-        """In the order of the view, and NaN for buildings that are not in those units."""
+    def _nodes(self, units: Units, network: Network, others: np.ndarray) -> Floats:
+        """In the order of the view. Buildings that are not in those units have the others."""
         view, survey = self._view, self._view.place.survey
-        rules, network = survey.brief.specification.legibility, view.place.network(roads)
+        road_gap = survey.brief.specification.legibility.road_gap
         scene, footprints, *_ = describe_units(
-            survey.footprints, units, network, rules.road_gap, view.reader.use_roads
+            survey.footprints, units, network, road_gap, view.reader.use_roads
         )
-        nodes, order = np.full_like(view.scene.nodes, np.nan), view.footprints.argsort()
+        nodes, order = others.copy(), view.footprints.argsort()
         nodes[order[view.footprints.searchsorted(footprints, sorter=order)]] = scene.nodes
         return nodes

@@ -1,22 +1,21 @@
-"""Reading boosted trees, which know their surroundings only by a few measures."""
+"""Reading boosted trees, which have no gradients: Shapley values serve for both accounts."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from scalewright.attribution.decisions.crediting import Shares, summed
-from scalewright.attribution.decisions.measures import Measure, measured
+from scalewright.attribution.decisions.crediting import parts_of, summed, with_rest
+from scalewright.attribution.decisions.measures import measured
 from scalewright.attribution.decisions.names import BOOSTING_MEASURES
-from scalewright.attribution.decisions.places import Place, Thing
+from scalewright.attribution.decisions.places import Place
 from scalewright.attribution.decisions.reasons import ALONE, Account, Reasons
-from scalewright.attribution.decisions.shapley import shapley
+from scalewright.attribution.decisions.shapley import ORDERS
 from scalewright.attribution.explanation import Progress
 from scalewright.generalisation.survey import Survey
-from scalewright.geometry.vectors import Floats
-from scalewright.operators.boosting.features import FEATURES, features_of
+from scalewright.geometry.vectors import Floats, Indices
+from scalewright.network import Network
+from scalewright.operators.boosting.features import features_of
 from scalewright.operators.boosting.inference import Forest
 from scalewright.operators.model import OperatorModel
 from scalewright.threads import thread_pool
@@ -33,38 +32,26 @@ class Reader:
     def __call__(
         self, place: Place, labels: Sequence[int], progress: Progress
     ) -> Iterator[Reasons]:
-        def features_with(is_kept: np.ndarray, roads: list[Thing]) -> Floats:
-            sited = place.survey.footprints.select(place.near[is_kept])
-            return self._features(
-                replace(place.survey, sited=sited, network=place.network(roads)), place.row
-            )
+        def logits(features: Floats) -> Floats:
+            return np.array([self._forest.logits(features[None], it)[0] for it in labels], float)
 
-        def logits(batch: Tensor) -> Tensor:
-            columns = [self._forest.logits(batch.numpy(), it) for it in labels]
-            return torch.tensor(np.column_stack(columns))
+        def logits_with(footprints: Indices, network: Network) -> Floats:
+            sited = place.survey.footprints.select(footprints)
+            survey = replace(place.survey, sited=sited, network=network)
+            return logits(self._features(survey, place.row))
 
-        own, alone = (
-            self._features(place.survey, place.row),
-            features_with(place.near == place.footprint, []),
-        )
-        shares = Shares(place, place.near, features_with, own - alone)
-        singly = [Measure(name, [k]).of(own, 1) for k, name in enumerate(FEATURES)]
-        ways = shapley(logits, torch.tensor(own), torch.tensor(alone), singly, progress, ALONE)
+        progress(0.0)
+        own = self._features(place.survey, place.row)
+        ends = np.c_[logits_with(np.array([place.footprint]), place.network([])), logits(own)]
+        parts = parts_of(place, place.near, logits_with)
         measures = measured(BOOSTING_MEASURES, own, place.metres_per_mm, self._use_roads)
-        for label, way in zip(labels, ways, strict=True):
-            values = self._forest.contributions(own[None], label)[0]
+        for k, (alone, logit) in enumerate(ends.tolist()):
+            credits = with_rest({thing: it[k] for thing, it in parts.items()}, logit - alone)
+            values = self._forest.contributions(own[None], labels[k])[0]
             pushes = {it: float(values[list(it.columns)].sum()) for it in measures}
-            credits = shares.credits(np.array(list(way.pushes.values())))
             yield Reasons(
-                Account(
-                    way.method,
-                    ALONE,
-                    way.baseline_logit,
-                    way.logit,
-                    way.steps,
-                    summed(place, credits),
-                ),
-                Account("exact TreeSHAP", _MEAN, float(values[-1]), way.logit, None, pushes),
+                Account("sampled SHAP", ALONE, alone, logit, ORDERS, summed(place, credits)),
+                Account("exact TreeSHAP", _MEAN, float(values[-1]), logit, None, pushes),
                 None,
                 {"features": values[:-1]},
             )

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from scalewright.attribution.decisions.places import REST, Place, Thing
+from scalewright.attribution.decisions.shapley import ORDERS, orders
 from scalewright.geometry.vectors import Floats, Indices, Points
+from scalewright.network import Network
 
 Credits = Iterable[tuple[Thing, float]]
 
@@ -14,36 +16,43 @@ _MOST_NEIGHBOURS = 20
 _MOST_ROADS = 8
 
 
-class Shares:
-    """How much of the way from its baseline each measure owes to each of the nearest things.
+def parts_of(
+    place: Place, footprints: Indices, measure: Callable[[Indices, Network], Floats]
+) -> dict[Thing, Floats]:
+    """The Shapley value of each of the nearest things in a measure of some footprints and roads.
 
-    It is found by measuring again without that thing, so it needs no rules about the measures.
+    Things are taken away in turn, and the rest measured again. So this needs no rules about what a
+    measure depends on, and two neighbours that would each suffice share the credit.
     """
+    owners, roads = place.owners(footprints), place.road_things()
+    neighbours = [it for it in dict.fromkeys(owners) if it != REST]
+    things = [*neighbours[:_MOST_NEIGHBOURS], *roads[:_MOST_ROADS]]
 
-    def __init__(
-        self,
-        place: Place,
-        footprints: Indices,
-        measure: Callable[[np.ndarray, list[Thing]], Floats],
-        ways: Floats,
-    ) -> None:
-        """`measure` takes a mask of the footprints, and some roads. It may give NaN."""
-        owners, roads = place.owners(footprints), place.road_things()
-        neighbours = [it for it in dict.fromkeys(owners) if it != REST][:_MOST_NEIGHBOURS]
-        self._things = [*neighbours, *roads[:_MOST_ROADS]]
+    def without(gone: set[Thing]) -> Floats:
+        network = place.network([it for it in roads if it not in gone])
+        return measure(footprints[[it not in gone for it in owners]], network)
 
-        def without(thing: Thing | None) -> Floats:
-            is_kept = np.array([it != thing for it in owners])
-            return measure(is_kept, [it for it in roads if it != thing])
+    whole = without(set())
+    parts = np.zeros((len(things), *whole.shape))
+    for order in orders(len(things), ORDERS):
+        before, gone = whole, set()
+        for k in order:
+            gone.add(things[k])
+            after = without(gone)
+            parts[k] += (before - after) / ORDERS
+            before = after
+    return dict(zip(things, parts, strict=True))
 
-        changes = without(None) - np.reshape([*map(without, self._things)], (-1, *ways.shape))
-        changes = np.nan_to_num(changes)
-        whole = np.maximum(abs(changes).sum(axis=0), abs(ways)).clip(min=1e-6)
-        self._shares = changes * np.sign(ways) / whole
 
-    def credits(self, attributions: Floats) -> Credits:
-        owed = np.tensordot(self._shares, attributions, attributions.ndim)
-        return [*zip(self._things, owed, strict=True), (REST, attributions.sum() - owed.sum())]
+def shared_out(attributions: Floats, ways: Floats, parts: dict[Thing, Floats]) -> Credits:
+    """Each measure's attribution goes to the things by their parts in its way from the baseline."""
+    whole = np.maximum(sum(map(abs, parts.values())), abs(ways)).clip(min=1e-6)
+    rates = attributions * np.sign(ways) / whole
+    return with_rest({thing: (it * rates).sum() for thing, it in parts.items()}, attributions.sum())
+
+
+def with_rest(pushes: dict[Thing, float], total: float) -> Credits:
+    return [*pushes.items(), (REST, total - sum(pushes.values()))]
 
 
 class Pixels:
@@ -65,7 +74,8 @@ class Pixels:
 
 def summed(place: Place, *credits: Credits) -> dict[Thing, float]:
     """A building that is out of sight counts among the rest."""
-    seen, pushes = {*place.owners(place.near), *place.road_things()}, defaultdict(float)
+    seen = {*place.owners(place.near), *place.road_things()}
+    pushes: dict[Thing, float] = defaultdict(float)
     for some in credits:
         for thing, push in some:
             pushes[thing if thing in seen else REST] += float(push)

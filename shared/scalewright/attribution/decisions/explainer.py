@@ -36,7 +36,9 @@ class Explainer:
         with thread_pool(1) as pool:
             served = model.probabilities(self._survey, pool, np.array([row]))
         probabilities, is_chosen = served[0], model.decisions(served)[0]
-        labels = self._asked or np.flatnonzero(is_chosen).tolist() or [np.nanargmax(probabilities)]
+        labels = (
+            self._asked or np.flatnonzero(is_chosen).tolist() or [int(np.nanargmax(probabilities))]
+        )
         decisions = [
             Decision(
                 LABELS[k],

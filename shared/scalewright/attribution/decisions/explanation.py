@@ -14,7 +14,6 @@ from scalewright.attribution.decisions.telling import (
     Cause,
     Decision,
     causes_of,
-    name_of,
     sentences_of,
     summary_of,
 )
@@ -32,14 +31,16 @@ class OperatorExplanation:
     def summary(self) -> dict[str, Any]:
         scale = self.place.survey.brief.scale
         sentences = (it for told in self._told for it in sentences_of(*told))
+        parts = np.count_nonzero(self.place.survey.footprints.rows == self.place.row)
+        division = [f"The building has {parts} parts, and is judged by the largest."] * (parts > 1)
         return {
-            "building": self._name,
+            "building": self.place.name,
             "about": "operators",
             "kind": self.model.card.parameters.kind,
             "scale": scale,
             "device": self.device,
             "decisions": [summary_of(*it) for it in self._told],
-            "text": [*sentences, *self.model.notes(scale)],
+            "text": [*sentences, *division, *self.model.notes(scale)],
         }
 
     def features(self) -> gpd.GeoDataFrame:
@@ -47,7 +48,7 @@ class OperatorExplanation:
         place, rows = self.place, []
         own = place.survey.footprints.polygons[place.footprint]
         for decision, causes in self._told:
-            rows.append(("building", self._name, decision.probability, decision.operator, own))
+            rows.append(("building", self.place.name, decision.probability, decision.operator, own))
             rows += [
                 (it.thing.role, it.name, it.push, decision.operator, place.frame.in_crs(it.shape))
                 for it in causes
@@ -56,7 +57,7 @@ class OperatorExplanation:
         return gpd.GeoDataFrame(rows, columns=columns, crs=place.survey.brief.crs)
 
     def files(self) -> dict[str, bytes]:
-        files = {"operators.png": as_png(decisions_figure(self.place, self._name, self._told))}
+        files = {"operators.png": as_png(decisions_figure(self.place, self._told))}
         for it in self.decisions:
             if it.reasons.raster:
                 files[f"{it.operator}.tif"] = it.reasons.raster.geotiff(self.place.survey.brief.crs)
@@ -67,10 +68,6 @@ class OperatorExplanation:
         }
         np.savez_compressed(file := io.BytesIO(), **arrays)
         return files | {"arrays.npz": file.getvalue()}
-
-    @property
-    def _name(self) -> str:
-        return name_of(self.place, self.place.row)
 
     @cached_property
     def _told(self) -> list[tuple[Decision, list[Cause]]]:

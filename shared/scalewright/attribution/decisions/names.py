@@ -17,7 +17,7 @@ def block_measures(node: Floats) -> list[Measure]:
     """A cluster that is no more than a smaller one repeats its measures, and counts with them."""
     touches = node[_TOUCHING_COUNT] > 0
     is_crowded = node[_CROWDED_COUNT] > node[_TOUCHING_COUNT]
-    own, touching, crowded = [_OWN], [], []
+    own, touching, crowded = [_OWN], list[int](), list[int]()
     (touching if touches else own).append(_TOUCHING)
     (crowded if is_crowded else touching or own).append(_CROWDED)
 

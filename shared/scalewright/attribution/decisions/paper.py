@@ -1,6 +1,7 @@
 """Reading the paper's models: a raster of the block, its graph, or both."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -124,7 +125,7 @@ class _GraphView:
         self.baseline[self.focal] = self.input[self.focal]
 
         low, high = scene.bounds
-        on_roads = frame.to_crs(low + roads @ [(high - low).real, 1j * (high - low).imag])
+        on_roads = frame.to_crs(low + np.dot(roads, [(high - low).real, 1j * (high - low).imag]))
         self._things = place.owners(shown) + place.roads_at(place.frame.to_metres(on_roads), 1.0)
 
     def embedded(self, nodes: Tensor) -> Tensor:
@@ -139,4 +140,4 @@ class _GraphView:
         return zip(self._things, attributions.sum(axis=1), strict=True)
 
 
-_VIEWS = {"raster": _RasterView, "graph": _GraphView}
+_VIEWS: dict[str, Any] = {"raster": _RasterView, "graph": _GraphView}

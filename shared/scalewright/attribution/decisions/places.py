@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from scalewright.attribution.decisions.roads import strokes_of
@@ -14,6 +15,7 @@ from scalewright.geometry.flat import coordinates, points_of
 from scalewright.geometry.index import index_of
 from scalewright.geometry.parts import Geometries
 from scalewright.geometry.vectors import Indices, Points
+from scalewright.identity import as_text
 from scalewright.network import Network
 from scalewright.operators.lessons import main_footprints
 from scalewright.operators.paper.scenes import Frame
@@ -46,11 +48,16 @@ class Place:
     """Geometries are in ground metres from the building. The nearest things come first."""
 
     survey: Survey
+    ids: pd.Series  # the survey's, as text
     row: int
     footprint: int  # the row's largest, by which models judge it
     frame: Frame
     near: Indices  # the footprints within sight, with its own
     roads: list[Road]
+
+    @property
+    def name(self) -> str:
+        return self.ids.iloc[self.row]
 
     @property
     def metres_per_mm(self) -> float:
@@ -106,7 +113,7 @@ class Place:
 
 class Places:
     def __init__(self, survey: Survey) -> None:
-        self._survey, self._mains = survey, main_footprints(survey)
+        self._survey, self._ids, self._mains = survey, as_text(survey.ids), main_footprints(survey)
 
     def __getitem__(self, row: int) -> Place:
         survey, footprints, own = self._survey, self._survey.footprints, int(self._mains[row])
@@ -122,7 +129,7 @@ class Places:
             self._roads(sight, frame),
             key=lambda it: (round(shapely.distance(outline, it.line), 3), it.line.bounds),
         )
-        return Place(survey, row, own, frame, near, roads)
+        return Place(survey, self._ids, row, own, frame, near, roads)
 
     def _roads(self, sight: shapely.Geometry, frame: Frame) -> Iterator[Road]:
         network, rules = self._survey.network, self._survey.brief.specification.legibility

@@ -20,7 +20,7 @@ def strokes_of(segments: Outline, widths: Floats) -> list[Indices]:
         for meeting in places.groupby(list(places)).indices.values()
         for this, that in combinations(meeting, 2)
     )
-    strokes, joined = DisjointSet(range(len(segments))), set()
+    strokes, joined = DisjointSet(range(len(segments))), set[int]()
     for bend, this, that in bends:
         if bend < _SHARPEST_BEND and not {this, that} & joined:
             joined |= {this, that}

@@ -12,7 +12,15 @@ from scalewright.attribution.decisions.reasons import Account
 from scalewright.attribution.explanation import Progress
 
 ORDERS = 16
-AVERAGE = "an average building of those that the model learnt from, in the same place"
+_AVERAGE = "an average building of those that the model learnt from, in the same place"
+
+
+def orders(count: int, samples: int) -> Iterator[list[int]]:
+    """Seeded. Each comes with its reverse, so that any two players lead each other as often."""
+    random = np.random.default_rng(0)
+    for _ in range(samples // 2):
+        order = random.permutation(count).tolist()
+        yield from (order, order[::-1])
 
 
 @torch.no_grad()
@@ -22,7 +30,6 @@ def shapley(
     baselines: Tensor,
     measures: Sequence[Measured],
     progress: Progress,
-    baseline: str = AVERAGE,
 ) -> list[Account[Measured]]:
     """An account of each of the logits, which the function gives for each of a batch of features.
 
@@ -35,19 +42,16 @@ def shapley(
     def game(is_present: Tensor) -> Tensor:
         return logits(torch.where((1 - is_present) @ columns > 0, baselines, features))
 
-    def orders(count: int, samples: int) -> Iterator[list[int]]:
-        # Seeded, and each with its reverse, which makes the values of pairs exact.
-        random = np.random.default_rng(0)
-        for done in range(0, samples, 2):
+    def reported(count: int, samples: int) -> Iterator[list[int]]:
+        for done, order in enumerate(orders(count, samples)):
             progress(done / samples)
-            order = random.permutation(count).tolist()
-            yield from (order, order[::-1])
+            yield order
 
     sampling, everyone = ShapleyValueSampling(game), torch.ones_like(columns[:, 0])[None]
-    sampling.permutation_generator = orders
+    sampling.permutation_generator = reported
     values = sampling.attribute(everyone, n_samples=ORDERS, perturbations_per_eval=len(measures))
     ends = zip(game(0 * everyone)[0].tolist(), game(everyone)[0].tolist(), strict=True)
     return [
-        Account("sampled SHAP", baseline, *end, ORDERS, dict(zip(measures, own, strict=True)))
+        Account("sampled SHAP", _AVERAGE, *end, ORDERS, dict(zip(measures, own, strict=True)))
         for end, own in zip(ends, values[0].tolist(), strict=True)
     ]

@@ -9,11 +9,13 @@ from scipy.special import expit
 from scalewright.attribution.decisions.places import Place, Thing
 from scalewright.attribution.decisions.reasons import Account, Reasons
 from scalewright.attribution.integrating import TOLERANCE
-from scalewright.identity import as_text
+
+THE_REST = "the block and all else"
 
 _MOST_LISTED = 12
 _MOST_TOLD = 3
-# In log-odds. A weaker push is not worth a sentence.
+# In log-odds: the weakest push that is listed, and that is worth a sentence.
+_LEAST_LISTED = 0.001
 _NOTABLE = 0.1
 _TOUCHING_M = 0.05
 
@@ -45,17 +47,17 @@ class Cause(NamedTuple):
     name: str  # a neighbour's source id; roads are numbered from the nearest
     shape: shapely.Geometry  # in the place's frame
     facts: dict[str, Any]
-    phrase: str
+    where: str
     push: float
 
-
-def name_of(place: Place, row: int) -> str:
-    return as_text(place.survey.ids.iloc[[row]]).iloc[0]
+    @property
+    def title(self) -> str:
+        return self.name if self.thing.role == "road" else f"building {self.name}"
 
 
 def causes_of(place: Place, decision: Decision) -> list[Cause]:
     """The strongest first. All that are too weak to be listed count among the rest."""
-    ranked = [it for it in decision.reasons.surroundings.ranked() if abs(it[1]) >= 5e-4]
+    ranked = [it for it in decision.reasons.surroundings.ranked() if abs(it[1]) >= _LEAST_LISTED]
     causes = [
         _cause(place, *it)
         for role in ("neighbour", "road")
@@ -72,18 +74,18 @@ def _cause(place: Place, thing: Thing, push: float) -> Cause:
     shape = place.shape_of(thing)
     distance, direction = place.outline.distance(shape), place.direction_of(shape)
     if thing.role == "neighbour":
-        name = name_of(place, thing.number)
+        name = place.ids.iloc[thing.number]
         facts = {"source_id": name, "gap_m": round(distance, 2), "area_m2": round(shape.area, 1)}
-        where = "touching it" if distance < _TOUCHING_M else f"{distance:.1f} m"
-        phrase = f"building {name} ({where} to the {direction})"
+        apart = "touching it" if distance < _TOUCHING_M else f"{distance:.1f} m"
+        where = f"{apart} to the {direction}"
     else:
         name, width = f"road {thing.number + 1}", place.roads[thing.number].width_mm
         gap = distance - width / 2 * place.metres_per_mm
         facts = {"name": name, "distance_m": round(distance, 2), "gap_m": round(gap, 2)}
         facts["width_mm"] = width
-        where = f"{gap:.1f} m clear" if gap >= 0 else f"{-gap:.1f} m over it"
-        phrase = f"{name} (to the {direction}, its {width:g} mm symbol {where})"
-    return Cause(thing, name, shape, facts | {"direction": direction}, phrase, push)
+        apart = f"{gap:.1f} m away" if gap >= 0 else f"overlapping by {-gap:.1f} m"
+        where = f"{width:g} mm wide, {apart} to the {direction}"
+    return Cause(thing, name, shape, facts | {"direction": direction}, where, push)
 
 
 def summary_of(decision: Decision, causes: list[Cause]) -> dict[str, Any]:
@@ -127,10 +129,15 @@ def sentences_of(decision: Decision, causes: list[Cause]) -> Iterator[str]:
     surroundings, features = decision.reasons.surroundings, decision.reasons.features
     yield decision.verdict
     yield f"It would be {expit(surroundings.baseline_logit):.3f} for {surroundings.baseline}."
-    yield from _pushed("neighbours and roads", [(it.phrase, it.push) for it in causes])
+    phrases = [(f"{it.title} ({it.where})", it.push) for it in causes] + [
+        (THE_REST, rest_of(decision, causes))
+    ]
+    yield from _pushed(
+        decision.operator, "surroundings", sorted(phrases, key=lambda it: -abs(it[1]))
+    )
     if features:
         phrases = [(f"{it.name} ({it.reading})", push) for it, push in features.ranked()]
-        yield from _pushed("measures", phrases)
+        yield from _pushed(decision.operator, "measures", phrases)
     if surroundings.error >= TOLERANCE:
         yield (
             f"After {surroundings.steps} steps the pushes still miss the prediction by "
@@ -138,10 +145,10 @@ def sentences_of(decision: Decision, causes: list[Cause]) -> Iterator[str]:
         )
 
 
-def _pushed(subject: str, ranked: list[tuple[str, float]]) -> Iterator[str]:
+def _pushed(operator: str, subject: str, ranked: list[tuple[str, float]]) -> Iterator[str]:
     if not any(abs(push) >= _NOTABLE for _, push in ranked):
-        yield f"None of its {subject} matters much."
-    for sign, way in ((1, "for"), (-1, "against")):
+        yield f"Nothing in its {subject} matters much."
+    for sign, way in ((1, "For"), (-1, "Against")):
         told = [f"{phrase} {push:+.1f}" for phrase, push in ranked if sign * push >= _NOTABLE]
         if told:
-            yield f"Of its {subject}, these speak {way} it: {'; '.join(told[:_MOST_TOLD])}."
+            yield f"{way} {operator}, in its {subject}: {'; '.join(told[:_MOST_TOLD])}."
