@@ -22,6 +22,10 @@ class PairFiles:
     key: str | None = None
     use_keys: bool = True
 
+    @property
+    def name(self) -> str:
+        return f"{self.source.buildings.name} to {self.target.name}"
+
     def paths(self) -> list[Path]:
         targets = result_paths(self.target) if self._is_ours else [self.target]
         return [*self.source.paths(), *targets]

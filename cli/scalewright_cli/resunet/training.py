@@ -62,8 +62,10 @@ def describe(summary: Summary) -> Iterator[str]:
 
 def _by_name(maps: Sequence[PairFiles]) -> dict[str, PairFiles]:
     """Each pair by its files' names, or by their paths where names repeat."""
-    for spell in (lambda path: path.name, str):
-        named = {f"{spell(it.source.buildings)} to {spell(it.target)}": it for it in maps}
-        if len(named) == len(maps):
-            return named
+    for names in (
+        [it.name for it in maps],
+        [f"{it.source.buildings} to {it.target}" for it in maps],
+    ):
+        if len(set(names)) == len(maps):
+            return dict(zip(names, maps, strict=True))
     raise InputError("A pair of maps is named twice. Give each once.")
