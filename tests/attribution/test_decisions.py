@@ -196,12 +196,13 @@ def test_segments_join_into_roads_straight_across_junctions_but_not_round_corner
 
 
 def test_neither_the_order_of_rows_nor_the_crs_changes_an_explanation():
-    buildings, roads = street_scene(25)
+    # Askew, since a building that is exactly square to its road faces either way by rounding.
+    (buildings, _), (_, roads) = street_scene(25), street_scene(23)
     first = decision_of(buildings, roads, decisions="displacement")
     assert decision_of(buildings[::-1], roads[::-1], decisions="displacement") == first
     other = decision_of(buildings.to_crs(4326), roads.to_crs(4326), decisions="displacement")
     assert pushes_of(other) == pytest.approx(pushes_of(first), abs=0.1)
-    assert other["roads"][0]["distance_m"] == 5
+    assert other["roads"][0]["distance_m"] == first["roads"][0]["distance_m"]
 
 
 def test_features_hold_the_building_and_its_causes_where_they_lie():

@@ -31,7 +31,7 @@ class OperatorExplanation:
     def summary(self) -> dict[str, Any]:
         scale = self.place.survey.brief.scale
         sentences = (it for told in self._told for it in sentences_of(*told))
-        parts = np.count_nonzero(self.place.survey.footprints.rows == self.place.row)
+        parts = int(np.count_nonzero(self.place.survey.footprints.rows == self.place.row))
         division = [f"The building has {parts} parts, and is judged by the largest."] * (parts > 1)
         return {
             "building": self.place.name,

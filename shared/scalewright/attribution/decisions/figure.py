@@ -106,7 +106,8 @@ def _spot(place: Place, cause: Cause) -> shapely.Geometry:
     nearest = shapely.get_point(shapely.shortest_line(cause.shape, place.outline.centroid), 0)
     if cause.thing.role == "road":
         return nearest
-    return shapely.point_on_surface(cause.shape & nearest.buffer(0.6 * place.metres_per_mm))
+    near = cause.shape & nearest.buffer(0.6 * place.metres_per_mm)
+    return shapely.point_on_surface(near - place.outline or near)
 
 
 def _add_bars(
