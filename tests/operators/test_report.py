@@ -1,26 +1,18 @@
-import shutil
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from scalewright.errors import OutputError
 from scalewright.lineage import LABELS
 from scalewright.operators import OperatorModel, evaluate
+from tests.browsing import HOSTILE, chromium, open_alone
 from tests.operators.estates import estate, relabelled, trees
-
-HOSTILE = "\"'><script>document.title='run'</script><img src=x>$\\frac{$ {{7*7}} 地図"
 
 
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program:
-        pytest.skip("There is no Chromium on the PATH.")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+    with chromium() as browser:
         yield browser
-        browser.close()
 
 
 @pytest.fixture(scope="module")
@@ -72,13 +64,7 @@ def test_it_shows_the_summary_and_every_picture(page, report, evaluation):
 
 
 def test_it_asks_for_nothing_and_names_stay_text(page, report):
-    requests, messages = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: messages.append(message.text))
-    page.goto(report.as_uri())
-    assert [it for it in requests if not it.startswith("data:")] == [report.as_uri()]
-    assert messages == []
-    assert page.locator("script, img[src=x]").count() == 0
+    open_alone(page, report)
     text = page.locator("body").inner_text()
     for what in ("file", "model", "taught", "id", "origin", "note"):
         assert what + HOSTILE in text

@@ -35,7 +35,10 @@ def study(
 
 
 def describe(summary: Summary) -> Iterator[str]:
-    yield f"Studied {summary['samples']:,} buildings, on {summary['device'].upper()}."
+    yield (
+        f"Studied {summary['samples']:,} of {summary['maps']['buildings']:,} buildings, "
+        f"on {summary['device'].upper()}."
+    )
     for it in summary["conclusions"].values():
         yield f"{it['verdict'].capitalize()}: {it['claim']}"
         yield from textwrap.wrap(it["text"], 100, initial_indent="  ", subsequent_indent="  ")

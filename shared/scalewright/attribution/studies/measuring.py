@@ -84,7 +84,7 @@ class Bench:
     def _gap(self, case: Case, *, is_merged: bool) -> Row:
         gap = Gap.of(case, is_merged=is_merged)
         assert gap is not None
-        row: Row = {"filled": float(case.predicted[gap.pixels].mean())}
+        row: Row = {"pixels": gap.pixels.sum(), "filled": case.predicted[gap.pixels].mean()}
         for name in self.attributors:
             attribution = self.attribute(case, 0.5, name)
             row |= _named(name, gap.measures(attribution.values, case.view.in_reach), attribution)

@@ -64,7 +64,7 @@ def _example(bench: Bench, tables: Tables) -> dict[str, Any]:
     samples, merged = tables.samples, tables.merged_gaps
     changed = samples[~samples["is_unchanged"]]
     if len(merged):
-        case = bench.cases[merged["trained_pixel_share"].idxmax()]
+        case = bench.cases[merged["pixels"].idxmax()]
     else:
         case = bench.cases[(changed if len(changed) else samples).index[0]]
     found = {it: bench.attribute(case, it) for it in BASELINES}

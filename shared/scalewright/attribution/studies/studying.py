@@ -9,8 +9,8 @@ from scalewright.attribution.studies.measuring import Bench, Tables
 from scalewright.attribution.studies.parameters import StudyParameters
 from scalewright.errors import InputError
 from scalewright.result import Result
-from scalewright.resunet.evaluation.doubts import doubts
 from scalewright.resunet.evaluation.evaluating import StagedProgress
+from scalewright.resunet.evaluation.vetting import vet
 from scalewright.resunet.model import ShapeModel
 from scalewright.resunet.pairs import Examples, Pair
 from scalewright.threads import thread_pool
@@ -37,6 +37,7 @@ def study(
     """
     parameters = StudyParameters.parse(samples=samples, seed=seed, d=d)
     model = model or ShapeModel.load()
+    notes = vet(pair, model.card)
     with thread_pool(1) as pool:
         examples = Examples.of(pair, model.card.scale, pool)
     cases = Cases(examples, model, parameters.seed)
@@ -44,7 +45,7 @@ def study(
         raise InputError("All these buildings are too large for the network. Give another area.")
     bench = Bench(cases, parameters)
     tables = bench.measure(progress or (lambda *_: None))
-    notes = (*examples.notes, *doubts(pair), *_doubts(cases, tables, parameters.samples))
+    notes = (*examples.notes, *notes, *_doubts(cases, tables, parameters.samples))
     return Study(bench, tables, name, isinstance(pair.target, Result), notes)
 
 

@@ -20,9 +20,9 @@ from scalewright.geometry.vectors import Indices
 from scalewright.identity import given_ids
 from scalewright.matching.maps import Matched, matched
 from scalewright.parameters import GeneraliseParameters
-from scalewright.resunet.evaluation.doubts import doubts
 from scalewright.resunet.evaluation.overlaps import most_overlapping, overlaps
 from scalewright.resunet.evaluation.parameters import ScoreParameters
+from scalewright.resunet.evaluation.vetting import vet
 from scalewright.resunet.model import ShapeModel
 from scalewright.resunet.pairs import Pair
 from scalewright.resunet.polygons import polygons_of
@@ -100,6 +100,7 @@ def evaluate(
     scale, report = model.card.scale, progress or (lambda *_: None)
     asked = GeneraliseParameters.parse(scale=scale, operators=operators, id_column=pair.id_column)
     require_simplification("simplification" in asked.operators)
+    notes = vet(pair, model.card)
     given: dict[str, Any] = {"roads": pair.roads, "barriers": tuple(pair.barriers)}
     match = matched(
         pair.source,
@@ -125,7 +126,7 @@ def evaluate(
         table[[f"{name}_{it}" for it in SCORES]] = overlaps(
             targets, polygons, crs, ground.pixel_m, d
         )
-    return Evaluation(maps, table, scale, d, model.device, (*match.notes, *doubts(pair)))
+    return Evaluation(maps, table, scale, d, model.device, (*match.notes, *notes))
 
 
 @dataclass(frozen=True)
