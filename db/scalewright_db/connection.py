@@ -34,6 +34,7 @@ class Lock(IntEnum):
     NAMES = 7304
     SHARING = 7305
     DEVICE = 7306
+    REUSE = 7307
 
 
 def engine() -> sa.Engine:

@@ -1,6 +1,6 @@
 """Reading a data set's features, and the cells that sum them up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 from uuid import UUID
@@ -12,6 +12,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 from numpy.typing import NDArray
 from pyproj import CRS
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from scalewright.files.attributes import geo_frame
 from scalewright.files.attributes import table_of as arrow_table
@@ -91,6 +92,9 @@ class Reader:
 
     def in_rows(self, first: int, end: int) -> Features:
         return self.where(self.table.c.row >= first, self.table.c.row < end)
+
+    def with_ids(self, ids: Sequence[str]) -> Features:
+        return self.where(self.table.c.id == sa.any_(sa.literal(list(ids), ARRAY(sa.Text))))
 
     def in_cells(self, first: int, end: int) -> Features:
         return self.where(self.table.c.cell >= first, self.table.c.cell < end)

@@ -11,6 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from scalewright.api import Status
 from scalewright.errors import NotFoundError, OverloadError, StateError
+from scalewright_db.connection import Lock, hold
 from scalewright_db.tables import jobs
 
 ACTIVE: tuple[Status, ...] = ("accepted", "running")
@@ -72,6 +73,16 @@ def resent(connection: sa.Connection, project_id: int, key: str, request_digest:
             f"The idempotency key was used for a different request, job {job.id}. Use a new key."
         )
     return job
+
+
+def reusable(connection: sa.Connection, project_id: int, recipe: str) -> Job | None:
+    """The job that gives, or will give, what the recipe makes.
+
+    Any other caller waits until this transaction ends, and so finds the job that it may create.
+    """
+    hold(connection, Lock.REUSE, project_id)
+    is_sound = jobs.c.status.in_((*ACTIVE, "successful"))
+    return find(connection, jobs.c.project_id == project_id, jobs.c.recipe == recipe, is_sound)
 
 
 def listed(

@@ -11,19 +11,21 @@ from uuid import UUID, uuid4
 
 import sqlalchemy as sa
 from pydantic import BaseModel
+from sqlalchemy.dialects.postgresql import insert
 
+from scalewright.api import Family
 from scalewright.errors import NotFoundError, StateError
 from scalewright_db import storage
 from scalewright_db.connection import Lock, hold
 from scalewright_db.naming import first_called
-from scalewright_db.tables import model_versions
+from scalewright_db.tables import job_models, model_versions
 
 
 class ModelVersion(BaseModel, frozen=True):
     id: UUID
     name: str
     version: int
-    kind: str
+    kind: Family
     sha256: str
     card: dict[str, Any]
     created_at: datetime
@@ -34,7 +36,7 @@ def register(
     project_id: int,
     name: str,
     *,
-    kind: str,
+    kind: Family,
     weights: Path,
     card: dict[str, Any],
     model_id: UUID | None = None,
@@ -82,6 +84,29 @@ def weights_of(connection: sa.Connection, project_id: int, model_id: UUID) -> It
         if sha256_of(path) != sha256:
             raise StateError(f"The weights of model {model_id} are damaged. Restore them.")
         yield path
+
+
+def use(connection: sa.Connection, job_id: UUID, model_id: UUID) -> None:
+    """Keep the version from being deleted until the job releases it."""
+    lock = sa.select(model_versions.c.id).filter_by(id=model_id)
+    if connection.scalar(lock.with_for_update(read=True, key_share=True)) is None:
+        raise NotFoundError(f"The model {model_id} has been deleted.")
+    statement = insert(job_models).values(job_id=job_id, model_id=model_id)
+    connection.execute(statement.on_conflict_do_nothing())
+
+
+def release(connection: sa.Connection, job_id: UUID) -> None:
+    connection.execute(job_models.delete().filter_by(job_id=job_id))
+
+
+def delete(connection: sa.Connection, model: ModelVersion) -> None:
+    """Delete it, unless a job still needs it. Its weights are the caller's to remove."""
+    connection.execute(sa.select(model_versions.c.id).filter_by(id=model.id).with_for_update())
+    if job := connection.scalar(sa.select(job_models.c.job_id).filter_by(model_id=model.id)):
+        raise StateError(
+            f"Job {job} uses the model {model.name}@{model.version}. Delete that job first."
+        )
+    connection.execute(model_versions.delete().filter_by(id=model.id))
 
 
 def drop_if_unrecorded(connection: sa.Connection, model_id: UUID) -> None:

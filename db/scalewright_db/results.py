@@ -18,6 +18,8 @@ class Record(BaseModel, frozen=True):
     network_id: int | None
     model_id: UUID | None = None
     model_sha256: str | None = None
+    shape_model_id: UUID | None = None
+    shape_model_sha256: str | None = None
     scale: int
     operators: tuple[str, ...]
     specification: dict[str, Any]

@@ -1,7 +1,7 @@
 """Where the platform's servers are, from `SCALEWRIGHT_*` environment variables."""
 
 from functools import cache
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -21,6 +21,7 @@ class Settings(BaseSettings):
     # The hosts, each with its port if that is not the usual one, from which files may be fetched.
     fetch_hosts: Annotated[frozenset[str], NoDecode, BeforeValidator(words)] = frozenset()
     task_size: int = Field(40_000, ge=1)  # the most buildings
+    shapes_queue: Literal["cpu", "gpu"] = "cpu"  # of the tasks that draw with a shape model
     max_upload_gb: float = Field(50, gt=0)
 
 

@@ -92,6 +92,9 @@ jobs = sa.Table(
     sa.Column("idempotency_key", sa.Text),
     _column("request_digest", sa.Text),
     _column("request_id", sa.Text),
+    sa.Column(
+        "recipe", sa.Text
+    ),  # the same for jobs that would give the same, if they may be reused
     _created(),
     sa.Column("started_at", _TIME),
     sa.Column("finished_at", _TIME),
@@ -99,6 +102,7 @@ jobs = sa.Table(
     sa.UniqueConstraint("project_id", "idempotency_key"),
     sa.Index(None, "project_id", "created_at"),
     sa.Index(None, "project_id", "status"),
+    sa.Index(None, "project_id", "recipe", postgresql_where=sa.text("recipe IS NOT NULL")),
 )
 
 tasks = sa.Table(
@@ -211,6 +215,13 @@ model_versions = sa.Table(
     sa.UniqueConstraint("project_id", "name", "version"),
 )
 
+job_models = sa.Table(
+    "job_models",
+    metadata,
+    _owner("job_id", "jobs.id", primary_key=True),
+    _reference("model_id", "model_versions.id", primary_key=True, index=True),
+)
+
 label_sets = sa.Table(
     "label_sets",
     metadata,
@@ -264,13 +275,27 @@ results = sa.Table(
     _owner("job_id", "jobs.id", primary_key=True),
     _column("dataset_id", sa.Uuid),  # kept by job_datasets until the job is dismissed
     _reference("network_id", "networks.id", nullable=True, index=True),
-    _reference("model_id", "model_versions.id", nullable=True),
+    sa.Column("model_id", sa.Uuid),  # of operators; kept likewise, by job_models
     sa.Column("model_sha256", sa.Text),  # which alone identifies a shipped model
+    sa.Column("shape_model_id", sa.Uuid),
+    sa.Column("shape_model_sha256", sa.Text),
     _column("scale", sa.Integer),
     _column("operators", ARRAY(sa.Text)),
     _column("specification", JSON),
     _column("software_version", sa.Text),
     sa.Column("layers", JSON),  # null until the job is done
+)
+
+# Their geometry is the result's layer of evidence, and their files are in storage.
+explanations = sa.Table(
+    "explanations",
+    metadata,
+    _owner("job_id", "results.job_id", primary_key=True),
+    _column("number", sa.Integer, primary_key=True),  # in the request, from 0
+    _column("building", _ID),
+    _column("format_version", sa.Integer),
+    _column("summary", JSON),
+    _column("files", ARRAY(sa.Text)),
 )
 
 # What one task drew. A part never changes, so an update shares those that it need not redo.
@@ -296,8 +321,8 @@ result_parts = sa.Table(
     _reference("part_id", "parts.id", primary_key=True, index=True),
 )
 
-# Buildings, lineage, eliminated sources, conflicts, changes and predictions. They are found by the
-# extent of their part, since an index on each geometry would cost a third as much as drawing it.
+# Buildings, lineage, eliminated sources, conflicts, changes, predictions and evidence. They are
+# found by their part's extent, since indexing each geometry would cost a third of drawing it.
 result_features = sa.Table(
     "result_features",
     metadata,

@@ -6,6 +6,7 @@ SERVICES = {
     "catalogue": "scalewright_services.catalogue.service:Catalogue",
     "generalisation": "scalewright_services.generalisation.service:Generalisation",
     "operators": "scalewright_services.operators.service:Operators",
+    "attribution": "scalewright_services.attribution.service:Attribution",
 }
 
 PREFIXES = {
@@ -15,6 +16,8 @@ PREFIXES = {
     "/processes/label/execution": "operators",
     "/processes/train/execution": "operators",
     "/processes/predict/execution": "operators",
+    "/attribution": "attribution",
+    "/processes/explain/execution": "attribution",
     "/": "catalogue",
 }
 

@@ -9,9 +9,10 @@ from pydantic import BaseModel, ConfigDict, Field
 Role = Literal["buildings", "roads", "barrier"]
 Status = Literal["accepted", "running", "successful", "failed", "dismissed"]
 Extension = Literal["gpkg", "parquet", "fgb", "geojson"]
+Family = Literal["operators", "resunet"]  # of a model, as in the command that trains it
 
 RESULT_TABLES = ("buildings", "lineage", "eliminated", "conflicts")
-LABEL_TABLE, PREDICTION_TABLE = "labels", "predictions"
+LABEL_TABLE, PREDICTION_TABLE, EVIDENCE_TABLE = "labels", "predictions", "evidence"
 LABELS_FILE, MODEL_FILE = f"{LABEL_TABLE}.gpkg", "model.safetensors"
 MOST_CORRECTIONS = 10_000  # in one request
 
@@ -124,11 +125,11 @@ class ModelUsed(Document):
 
 
 class ModelVersion(ModelUsed):
-    """A project's model, which never changes. Training its name again makes the next version."""
+    """A project's model, which never changes. A name that is in use gets its next version."""
 
     version: int
     id: UUID
-    kind: str
+    kind: str = Field(description="operators, or resunet for a shape model.")
     card: dict[str, Any] = Field(description="How it was trained, on what, and how well it did.")
     created_at: datetime
     links: list[Link]
@@ -136,3 +137,16 @@ class ModelVersion(ModelUsed):
 
 class ModelList(Document):
     models: list[ModelVersion]
+
+
+class StoredExplanation(Document):
+    """Of one building."""
+
+    building: str = Field(description="Its id, as text.")
+    format_version: int
+    summary: dict[str, Any]
+    links: list[Link] = Field(description="Its files, each with its name as the title.")
+
+
+class ExplanationList(Document):
+    explanations: list[StoredExplanation] = Field(description="In the order that was asked.")

@@ -20,11 +20,12 @@ def stocked(project):
 
 
 def test_each_document_is_valid_openapi_3_0(project):
-    whole, own, other = (project.json(f"{it}/api") for it in ("", "/generalisation", "/operators"))
-    for document in (whole, own, other):
+    prefixes = ("", "/generalisation", "/operators", "/attribution")
+    whole, own, *others = (project.json(f"{it}/api") for it in prefixes)
+    for document in (whole, own, *others):
         schemathesis.openapi.from_dict(document).validate()
     assert "/generalisation/check" in own["paths"]
-    assert own["paths"].keys() | other["paths"].keys() < set(whole["paths"])
+    assert all(it["paths"].keys() < whole["paths"].keys() for it in (own, *others))
 
 
 def test_the_examples_work(project, stocked):
@@ -64,8 +65,8 @@ def test_schemathesis_finds_no_fault(project, stocked, tmp_path):
     # It would delete the data set and the labels on which the other paths depend.
     for path in ("/datasets/{dataset}", "/labels/{label_set}"):
         command += ["--exclude-name", f"DELETE {path}"]
-    # These take what the paths under /operators take, in the way that generalise's does.
-    for process in ("predict", "label", "train"):
+    # These take what the services' own paths take, in the way that generalise's does.
+    for process in ("predict", "label", "train", "explain"):
         command += ["--exclude-name", f"POST /processes/{process}/execution"]
     command += ["--suppress-health-check", "all"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)

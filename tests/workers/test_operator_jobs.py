@@ -17,7 +17,7 @@ from scalewright.specification import Specification
 from scalewright_db import storage
 from scalewright_workers import reserving, submitting
 from scalewright_workers.inputs import LabelInputs, PredictInputs, TrainInputs
-from scalewright_workers.operators import loading
+from scalewright_workers.models import loading
 from tests.stack import family, wait_for
 from tests.support import closed_block
 from tests.workers.support import assert_identical, helsinkis, scalar, scattered_scenes
@@ -54,7 +54,9 @@ def stored_history(job):
 def test_split_predictions_are_the_librarys(project):
     files = [project.file_of(it) for it in scattered_scenes(1, count=8)]
     buildings, roads = (project.imported(it).id for it in files)
-    inputs = PredictInputs(buildings=buildings, roads=roads, model=loading.shipped(), **MAP)
+    inputs = PredictInputs(
+        buildings=buildings, roads=roads, model=loading.shipped("operators"), **MAP
+    )
     job = project.wait(submitting.submit(project.id, inputs))
     assert scalar("SELECT count(*) FROM result_parts WHERE job_id = :id", id=job.id) > 1
     expected = predict(read_buildings(files[0]), roads=read_roads(files[1]), scale=25_000)
@@ -67,13 +69,15 @@ def test_an_update_never_keeps_what_another_model_drew(project):
     layers = helsinkis(1)
     stored = [project.imported(it) for it in layers]
     plain = project.generalised(*stored)
-    steered = project.generalised(*stored, previous=plain, operator_model=loading.shipped())
+    steered = project.generalised(
+        *stored, previous=plain, operator_model=loading.shipped("operators")
+    )
     blocks = steered.outputs["summary"]["blocks"]
     assert blocks["redone"] == blocks["total"]
     expected = project.expected(*layers, operator_model=OperatorModel.load())
     assert_identical(project.result(steered), expected)
     recorded = scalar("SELECT model_sha256 FROM results WHERE job_id = :id", id=steered.id)
-    assert recorded == loading.shipped().sha256
+    assert recorded == loading.shipped("operators").sha256
 
     of_another_release = ModelUsed(name="shipped", sha256="0" * 64)
     job = project.submit(*stored, previous=steered, operator_model=of_another_release)

@@ -26,6 +26,7 @@ def end_early(
         connection, job.id, status=status, message=message, is_bad_input=is_bad_input, outputs=None
     )
     datasets.release(connection, job.id)
+    models.release(connection, job.id)
     tasks.remove_all(connection, job.id)
     return tasks.add(connection, job.id, DISCARD, "cpu", [{}])
 

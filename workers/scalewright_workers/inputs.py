@@ -6,12 +6,15 @@ from uuid import UUID, uuid5
 
 from pydantic import BaseModel
 
-from scalewright.api import Extension, ModelUsed, Role
+from scalewright.api import Extension, Family, ModelUsed, Role
+from scalewright.attribution.parameters import ExplainParameters, Subject
 from scalewright.operators.parameters import TrainParameters
 from scalewright.parameters import OPERATORS, Operator
 from scalewright.specification import Specification
 from scalewright_db import storage
 from scalewright_db.jobs import Job
+
+FAMILIES: dict[Subject, Family] = {"shape": "resunet", "operators": "operators"}
 
 
 class _Model(BaseModel, frozen=True, extra="forbid"):
@@ -84,11 +87,14 @@ class GeneraliseInputs(_SplitInputs):
 
     operators: tuple[Operator, ...]
     operator_model: ModelUsed | None = None
+    shape_model: ModelUsed | None = None
     previous: UUID | None = None  # the job whose result this one updates
 
     @property
-    def model(self) -> ModelUsed | None:
-        return self.operator_model
+    def models(self) -> dict[Family, ModelUsed]:
+        named: dict[Family, ModelUsed | None]
+        named = {"operators": self.operator_model, "resunet": self.shape_model}
+        return {family: used for family, used in named.items() if used}
 
 
 class PredictInputs(_SplitInputs):
@@ -97,6 +103,24 @@ class PredictInputs(_SplitInputs):
     previous: ClassVar[None] = None
 
     model: ModelUsed
+
+    @property
+    def models(self) -> dict[Family, ModelUsed]:
+        return {"operators": self.model}
+
+
+class ExplainInputs(_SplitInputs):
+    process: ClassVar[str] = "explain"
+    previous: ClassVar[None] = None
+
+    operators: tuple[Operator, ...]
+    model: ModelUsed
+    ids: tuple[str, ...]
+    parameters: ExplainParameters
+
+    @property
+    def models(self) -> dict[Family, ModelUsed]:
+        return {FAMILIES[self.parameters.about]: self.model}
 
 
 class LabelInputs(MapInputs):
@@ -125,11 +149,18 @@ class TrainInputs(_Model):
     start_from: tuple[ModelUsed, ...] = ()
 
 
+class ImportModelInputs(_Model):
+    process: ClassVar[str] = "import-model"
+
+    file: Upload
+    name: str
+
+
 class ExportInputs(_Model):
     process: ClassVar[str] = "export"
 
     owner: UUID  # a data set for "data", a label set for "labels", and otherwise a job
-    subject: Literal["data", "labels", "map", "changes", "predictions"]
+    subject: Literal["data", "labels", "map", "changes", "predictions", "evidence"]
     extension: Extension
     revision: int | None = None  # of labels, which alone can change
 
@@ -138,8 +169,8 @@ class ExportInputs(_Model):
         return f"{storage.exports_of(self.owner)}/{revision}{filename}"
 
 
-SplitInputs = GeneraliseInputs | PredictInputs
-Inputs = ImportInputs | SplitInputs | LabelInputs | TrainInputs | ExportInputs
+SplitInputs = GeneraliseInputs | PredictInputs | ExplainInputs
+Inputs = ImportInputs | SplitInputs | LabelInputs | TrainInputs | ImportModelInputs | ExportInputs
 _BY_PROCESS: dict[str, type[Inputs]] = {it.process: it for it in get_args(Inputs)}
 
 
@@ -163,5 +194,5 @@ def layer_ids(job: Job, file: int) -> tuple[UUID, UUID]:
 
 
 def model_id_of(job: Job) -> UUID:
-    """For the model that the job trains. Being known, its weights can be cleared away."""
+    """For the model that the job makes. Being known, its weights can be cleared away."""
     return uuid5(job.id, "model")

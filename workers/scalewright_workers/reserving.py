@@ -1,22 +1,25 @@
 """Checking that all which a new job refers to is its project's, and keeping that from deletion."""
 
+from collections.abc import Iterable
 from uuid import UUID
 
 import sqlalchemy as sa
 
-from scalewright.api import Role
+from scalewright.api import ModelUsed, Role
 from scalewright.errors import InputError, NotFoundError, StateError
-from scalewright_db import datasets, jobs, label_sets, layers
+from scalewright_db import datasets, jobs, label_sets, layers, models
 from scalewright_db.datasets import Dataset
 from scalewright_db.jobs import Job
 from scalewright_workers.fetching import check_fetchable
 from scalewright_workers.inputs import (
+    ExplainInputs,
     GeneraliseInputs,
     ImportInputs,
     Inputs,
     LabelInputs,
     Link,
     MapInputs,
+    SplitInputs,
     TrainInputs,
 )
 
@@ -31,9 +34,14 @@ def reserve(connection: sa.Connection, job: Job, inputs: Inputs) -> None:
     used = _reserve_features(connection, job, inputs) if isinstance(inputs, MapInputs) else []
     if isinstance(inputs, GeneraliseInputs) and inputs.previous:
         _use_map(connection, job, inputs.previous)
+    if isinstance(inputs, SplitInputs):
+        _use_models(connection, job, inputs.models.values())
+    if isinstance(inputs, ExplainInputs) and isinstance(inputs.buildings, UUID):
+        _check_ids(connection, used[0], inputs.ids)
     if isinstance(inputs, LabelInputs):
         _check_labelling(connection, job, inputs, used)
     if isinstance(inputs, TrainInputs):
+        _use_models(connection, job, inputs.start_from)
         _check_training(connection, job, inputs)
 
 
@@ -85,6 +93,20 @@ def _use_map(connection: sa.Connection, job: Job, other_id: UUID) -> Dataset:
     found = require_result(connection, job.project_id, other_id, "map", lock=True)
     jobs.update(connection, job.id, needs_job_id=other_id)
     return found["buildings"].dataset
+
+
+def _use_models(connection: sa.Connection, job: Job, named: Iterable[ModelUsed]) -> None:
+    for model_id in filter(None, (used.id for used in named)):
+        models.use(connection, job.id, model_id)
+
+
+def _check_ids(connection: sa.Connection, dataset: Dataset, ids: tuple[str, ...]) -> None:
+    column = datasets.table_of(dataset.id).c.id
+    if unknown := set(ids).difference(connection.scalars(sa.select(column).where(column.in_(ids)))):
+        raise InputError(
+            f"No building of {dataset.name!r} has the id {min(unknown)!r}. Ids are those of the "
+            "source, as in the `source_id` of a result's lineage."
+        )
 
 
 def _check_labelling(

@@ -109,7 +109,7 @@ def _move_on(work: Work, output: Any, stages: list[Stage], later: list[Stage]) -
         if payloads := stage.split(work):
             progress = progress_at(stages, stage.name, 0)
             jobs.update(connection, job.id, progress=progress, message=stage.message)
-            return tasks.add(connection, job.id, stage.name, stage.queue, payloads)
+            return tasks.add(connection, job.id, stage.name, stage.queue(work), payloads)
     jobs.update(connection, job.id, status="successful", message="Done", progress=1, outputs=output)
     return []
 
@@ -119,6 +119,7 @@ def _after_error(job: Job, task: Task, error: Exception) -> list[Task]:
     if isinstance(error, JobEndedError):
         # The task may have stored a file since its job was cleared away.
         storage.remove(storage.uploads_of(job.id))
+        storage.remove(storage.exports_of(job.id))
         return []
     is_bad_input = isinstance(error, ScalewrightError)
     is_passing = is_outage(error) or isinstance(error, OSError)

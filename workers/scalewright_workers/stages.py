@@ -4,7 +4,9 @@ A task runs in one transaction, which also records that it is done. So its work 
 however often its message arrives or its worker dies.
 """
 
+import math
 import signal
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -20,6 +22,9 @@ from scalewright_db.tasks import Payload, Task
 # Every job begins with one task of the first stage. One that fails or is dismissed ends with one
 # of the second.
 START, DISCARD = "start", "discard"
+ORDER = "order"  # whose output names the data sets of a job that is divided by ground
+WAITING_FOR_GPU = "Waiting for a free worker of the gpu queue"
+_REPORT_SECONDS = 0.5
 
 # Named rather than imported, so that a service can enqueue a job without loading its code.
 _PROCESSES = {
@@ -28,6 +33,8 @@ _PROCESSES = {
     "label": "scalewright_workers.operators.labelling:STAGES",
     "train": "scalewright_workers.operators.training:STAGES",
     "predict": "scalewright_workers.operators.predicting:STAGES",
+    "explain": "scalewright_workers.explaining:STAGES",
+    "import-model": "scalewright_workers.models.importing:STAGES",
     "export": "scalewright_workers.exporting:STAGES",
 }
 
@@ -69,6 +76,19 @@ class Work:
         self.connection.execute(sa.select(timeout))
         signal.alarm(seconds)
 
+    def pulse(self, silent_seconds: int) -> Callable[[float], None]:
+        """A `report` to call at every step. The task may take any time, but no step so long."""
+        reported_at = -math.inf
+
+        def report(share: float) -> None:
+            nonlocal reported_at
+            if time.monotonic() - reported_at >= _REPORT_SECONDS:
+                self.allow(silent_seconds)
+                self.report(share)
+                reported_at = time.monotonic()
+
+        return report
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -77,7 +97,7 @@ class Stage:
     run: Callable[[Work], Any]  # returns JSON; that of the last stage becomes the job's outputs
     split: Callable[[Work], list[Payload]] = lambda _: [{}]  # with no payload, it is skipped
     weight: float = 1  # in the job's progress
-    queue: str = "cpu"
+    queue: Callable[[Work], str] = lambda _: "cpu"
     most_seconds: int = 6 * 3600
 
 

@@ -4,7 +4,7 @@ import re
 from typing import Any, get_args
 from uuid import UUID, uuid4
 
-from scalewright.api import LABEL_TABLE, PREDICTION_TABLE, Extension
+from scalewright.api import EVIDENCE_TABLE, LABEL_TABLE, PREDICTION_TABLE, Extension
 from scalewright.errors import NotFoundError, StateError
 from scalewright_db import datasets, jobs, label_sets, storage, tables, tasks
 from scalewright_db.connection import engine
@@ -12,12 +12,14 @@ from scalewright_db.jobs import Job
 from scalewright_workers import broker
 from scalewright_workers.ending import end_early
 from scalewright_workers.inputs import ExportInputs, Inputs
+from scalewright_workers.recipes import recipe_of
 from scalewright_workers.reserving import require_result, reserve
 from scalewright_workers.stages import START
 
 _EXTENSIONS = "|".join(get_args(Extension))
 _DOWNLOAD = re.compile(
-    rf"(data|changes|map|{PREDICTION_TABLE})\.({_EXTENSIONS})|({LABEL_TABLE})\.(gpkg)"
+    rf"(data|changes|map|{PREDICTION_TABLE}|{EVIDENCE_TABLE})\.({_EXTENSIONS})"
+    rf"|({LABEL_TABLE})\.(gpkg)"
     rf"|(map)\.(?:lineage|eliminated|conflicts)\.((?!gpkg)(?:{_EXTENSIONS}))"
 )
 
@@ -31,8 +33,12 @@ def submit(
     request_digest: str = "",
     request_id: str = "",
 ) -> Job:
-    """Make a job, or return the one that was made for the same idempotency key."""
+    """Make a job, or return the one that has the same idempotency key, or the same recipe."""
     with engine().begin() as connection:
+        recipe = recipe_of(connection, project_id, inputs)
+        if recipe and (alike := jobs.reusable(connection, project_id, recipe)):
+            key = idempotency_key or ""
+            return jobs.resent(connection, project_id, key, request_digest) or alike
         job = jobs.create(
             connection,
             id=job_id or uuid4(),
@@ -43,6 +49,7 @@ def submit(
             idempotency_key=idempotency_key,
             request_digest=request_digest,
             request_id=request_id,
+            recipe=recipe,
         )
         if job is None:
             job = jobs.resent(connection, project_id, idempotency_key or "", request_digest)

@@ -22,7 +22,7 @@ from scalewright_services.common import limits
 from scalewright_services.common.access import Reader
 from scalewright_services.common.database import promptly
 from scalewright_services.common.job_documents import require_success, wait_for
-from scalewright_services.common.links import BYTES, FILE_TYPES
+from scalewright_services.common.links import BYTES, FILE_TYPES, media_type_of
 from scalewright_services.common.openapi import content_of
 from scalewright_services.common.problems import UnavailableError
 from scalewright_workers import submitting
@@ -49,10 +49,10 @@ async def download_dataset(
 async def download_result(
     request: Request, job_id: JobId, filename: Annotated[str, Path(examples=["map.gpkg"])]
 ) -> StreamingResponse:
-    """map.EXT, changes.EXT of an update, or predictions.EXT. EXT is gpkg, parquet, fgb or geojson.
+    """map.EXT, changes.EXT of an update, predictions.EXT, or evidence.EXT of explanations.
 
-    Only map.gpkg holds all four tables. The other formats also have map.lineage.EXT,
-    map.eliminated.EXT and map.conflicts.EXT.
+    EXT is gpkg, parquet, fgb or geojson. Only map.gpkg holds all four tables. The other formats
+    also have map.lineage.EXT, map.eliminated.EXT and map.conflicts.EXT.
     """
     job = await promptly(lambda connection: find_job(connection, request, job_id))
     require_success(job)
@@ -72,7 +72,7 @@ async def download_labels(
 async def download_model(caller: Reader, model: ModelName) -> StreamingResponse:
     """As the commands take it, in --model or --operator-model."""
     found = await promptly(lambda connection: models.get(connection, caller.project_id, model))
-    return await _served(models.key_of(found.id), MODEL_FILE)
+    return await served(models.key_of(found.id), MODEL_FILE)
 
 
 async def _download(request: Request, owner_id: UUID, filename: str) -> StreamingResponse:
@@ -84,18 +84,17 @@ async def _download(request: Request, owner_id: UUID, filename: str) -> Streamin
         if writing.status in jobs.ACTIVE:
             raise UnavailableError("The file is still being written. Ask for it again.")
         require_success(writing)
-    return await _served(key, filename)
+    return await served(key, filename)
 
 
-async def _served(key: str, filename: str) -> StreamingResponse:
+async def served(key: str, filename: str) -> StreamingResponse:
     if (size := await run_in_threadpool(storage.size_of, key)) is None:
         raise NotFoundError("It was deleted or changed while the file was being written.")
     headers = {
         "Content-Length": str(size),
         "Content-Disposition": f'attachment; filename="{filename}"',
     }
-    media_type = FILE_TYPES.get(filename.rpartition(".")[2], BYTES)
-    return StreamingResponse(_blocks_of(key), headers=headers, media_type=media_type)
+    return StreamingResponse(_blocks_of(key), headers=headers, media_type=media_type_of(filename))
 
 
 def _blocks_of(key: str) -> Iterator[bytes]:

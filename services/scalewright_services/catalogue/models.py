@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Request
 
 from scalewright import api
-from scalewright_db import models
+from scalewright_db import models, storage
 from scalewright_services.catalogue.lookup import ModelName
-from scalewright_services.common.access import Reader
+from scalewright_services.common.access import Reader, Writer
 from scalewright_services.common.database import transaction
 from scalewright_services.common.links import BYTES, link
 
@@ -24,6 +24,15 @@ def list_models(request: Request, caller: Reader) -> api.ModelList:
 def get_model(request: Request, caller: Reader, model: ModelName) -> api.ModelVersion:
     with transaction() as connection:
         return _described(request, models.get(connection, caller.project_id, model))
+
+
+@router.delete("/{model}", status_code=204)
+def delete_model(caller: Writer, model: ModelName) -> None:
+    """Delete one version. 409 while a job needs it."""
+    with transaction() as connection:
+        found = models.get(connection, caller.project_id, model)
+        models.delete(connection, found)
+    storage.remove(models.key_of(found.id))
 
 
 def _described(request: Request, model: models.ModelVersion) -> api.ModelVersion:

@@ -6,6 +6,7 @@ from scalewright_services.catalogue import (
     collections,
     datasets,
     downloads,
+    explanations,
     items,
     jobs,
     labels,
@@ -20,7 +21,7 @@ from scalewright_services.common.building import service
 
 router = APIRouter()
 for part in (
-    *(root, processes, jobs, uploads, datasets, labels, models, downloads),
+    *(root, processes, jobs, uploads, datasets, labels, models, downloads, explanations),
     *(collections, property_types, items, tiles),
 ):
     router.include_router(part.router)

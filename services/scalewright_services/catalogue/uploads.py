@@ -19,9 +19,10 @@ from scalewright.geojson import crs_named
 from scalewright.parameters import CheckParameters
 from scalewright_db import datasets, storage
 from scalewright_db.settings import settings
-from scalewright_services.common import job_documents
+from scalewright_services.common import job_documents, limits
 from scalewright_services.common.access import Writer
 from scalewright_services.common.bodies import chunks_of
+from scalewright_services.common.data import Name
 from scalewright_services.common.database import transaction
 from scalewright_services.common.lanes import Places
 from scalewright_services.common.links import BYTES
@@ -29,9 +30,9 @@ from scalewright_services.common.new_jobs import IdempotencyKey, new_job
 from scalewright_services.common.openapi import content_of
 from scalewright_services.common.problems import MalformedError
 from scalewright_services.common.queries import Word
-from scalewright_workers.inputs import ImportInputs, Link, Upload
+from scalewright_workers.inputs import ImportInputs, ImportModelInputs, Link, Upload
 
-router = APIRouter(tags=["Data sets"])
+router = APIRouter()
 
 _PLACES = Places(64)
 _WRITE_BYTES = 2**21
@@ -66,6 +67,7 @@ class ImportRequest(BaseModel):
 
 @router.post(
     "/datasets",
+    tags=["Data sets"],
     status_code=201,
     responses=job_documents.CREATED,
     openapi_extra={"requestBody": content_of(BYTES)},
@@ -95,10 +97,40 @@ async def import_dataset(
     return job_documents.created(request, made)
 
 
+@router.post(
+    "/models",
+    tags=["Models"],
+    status_code=201,
+    responses=job_documents.CREATED,
+    openapi_extra={"requestBody": content_of(BYTES) | {"required": True}},
+)
+async def import_model(
+    request: Request,
+    caller: Writer,
+    name: Annotated[Name, Query(description="A name that is in use gets its next version.")],
+    idempotency_key: IdempotencyKey = None,
+) -> Response:
+    """Start a job that takes in the model file in the body. Only its weights and card are used."""
+    if _is_form(request):
+        raise MalformedError("Send the file itself as the body, not in a form.")
+    too_large = f"The file is over the limit of {limits.MODEL_BYTES / 1e6:g} MB for a model."
+    with _PLACES.taken_by(caller.project_id):
+        async with new_job(request, idempotency_key) as job:
+            file = Upload(key=job.next_upload_key(), filename=api.MODEL_FILE)
+            digest = name + await _store(
+                chunks_of(request, limits.MODEL_BYTES, too_large), file.key
+            )
+            made = await job.submit(ImportModelInputs(file=file, name=name), digest)
+    return job_documents.created(request, made)
+
+
+def _is_form(request: Request) -> bool:
+    return request.headers.get("content-type", "").startswith("multipart/")
+
+
 def _filename_of(asked: ImportRequest, request: Request) -> str:
     """Reduced to what is safe in a path."""
-    is_form = request.headers.get("content-type", "").startswith("multipart/")
-    if is_form or bool(asked.filename) == bool(asked.href):
+    if _is_form(request) or bool(asked.filename) == bool(asked.href):
         raise MalformedError(
             "Send the file itself as the body, not in a form, and name it with ?filename=. "
             "Or send no body, and give ?href=."

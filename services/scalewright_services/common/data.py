@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -25,6 +26,17 @@ ROADS = "Centre lines. By default those imported with the buildings; null is non
 
 # OGC API - Processes lets a list of one be given bare.
 LISTED = BeforeValidator(lambda given: [given] if isinstance(given, dict | str) else given)
+
+
+def _usable(name: str) -> str:
+    if name == SHIPPED:
+        raise ValueError(f"{SHIPPED!r} names the model that comes with the package; choose another")
+    if "@" in name or "/" in name:
+        raise ValueError("a name has neither @ nor /")
+    return name
+
+
+Name = Annotated[Word, AfterValidator(_usable)]  # of a label set or a model
 
 
 class Reference(BaseModel):

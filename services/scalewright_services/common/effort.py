@@ -8,8 +8,12 @@ import shapely
 from pyproj.exceptions import ProjError
 
 from scalewright.errors import InputError
-from scalewright.geometry.parts import Geometries
+from scalewright.geometry.parts import Geometries, single_parts
+from scalewright.ground import nominal_metres
+from scalewright.resunet.architecture import PIXEL_MM
+from scalewright.resunet.card import Card
 from scalewright_services.common import limits
+from scalewright_workers.models.costs import cost_of
 
 # An edge meets its neighbours, and those of any building or road that it touches.
 _USUAL_MEETINGS = 8
@@ -32,6 +36,16 @@ def is_slight(buildings: gpd.GeoDataFrame, lines: Sequence[gpd.GeoDataFrame]) ->
         raise InputError(
             f"The roads or barriers cannot be transformed to {crs.name}. Check each CRS."
         ) from None
+
+
+def is_slight_for(card: Card, buildings: gpd.GeoDataFrame) -> bool:
+    """A ResU-Net's work grows with its width, and with the area of each footprint."""
+    west, south, east, north = shapely.bounds(single_parts(buildings.geometry.to_numpy())[0]).T
+    metres = np.hypot(east - west, north - south) * nominal_metres(buildings.crs)
+    extents = metres[np.isfinite(metres)] / (PIXEL_MM * card.scale / 1000)
+    # A larger extent is over the limit too, and its square could overflow.
+    costs = (cost_of(card.architecture, it) for it in extents.clip(max=1e6))
+    return sum(costs) <= limits.IMMEDIATE_SHAPES
 
 
 def _is_tangled(geometries: Geometries) -> bool:

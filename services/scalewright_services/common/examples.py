@@ -27,5 +27,6 @@ INLINE = {
     "buildings": _collection("Polygon", *map(_house, (1, 2, 3))),
     "roads": _collection("LineString", _STREET),
 }
+SHAPED = INLINE | {"scale": 10_000, "shapes": "resunet"}
 STORED = {"scale": 50_000, "buildings": "town", "specification": {"legibility": {"min_gap": 0.25}}}
 EXAMPLES = {"Three houses": INLINE, "The data set named town": STORED}

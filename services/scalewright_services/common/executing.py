@@ -38,7 +38,8 @@ Outputs = dict[str, bytes]  # each as JSON
 @dataclass(frozen=True)
 class AtOnce:
     document: type[BaseModel]  # whose members are the outputs that need no job
-    answer: Callable[[Any, Frames, int], Outputs]  # from the inputs and the project's id
+    # From the inputs and the project's id. None if it finds that they need a job after all.
+    answer: Callable[[Any, Frames, int], Outputs | None]
 
 
 @dataclass(frozen=True)
@@ -165,7 +166,8 @@ class Executor:
             and is_immediate(asked, frames)
         ):
             self.warmth.require()
-            return _Attempt(execution, frames, at_once.answer(asked, frames, project_id))
+            if outputs := at_once.answer(asked, frames, project_id):
+                return _Attempt(execution, frames, outputs)
         given = document if is_bare else document["inputs"]
         digest = hashlib.sha256(orjson.dumps(given, option=orjson.OPT_SORT_KEYS)).hexdigest()
         # Parsed, the features take ten times the body's memory, and the frames now stand for them.

@@ -22,7 +22,12 @@ from scalewright_services.common.problems import (
 
 _WAITING = Places(64)
 # For the processes that have a result: the output that is its whole file, and that file's name.
-_FILES = {"generalise": ("map", "map"), "predict": ("file", api.PREDICTION_TABLE)}
+_FILES = {
+    "generalise": ("map", "map"),
+    "predict": ("file", api.PREDICTION_TABLE),
+    "explain": ("file", api.EVIDENCE_TABLE),
+}
+_VALUES = ("summary", "model", "shape_model", "device")
 _STORED = {"import": "/datasets", "label": "/labels"}
 
 CREATED: dict[int | str, dict[str, Any]] = {
@@ -71,12 +76,14 @@ def results_of(request: Request, job: Job) -> dict[str, Any]:
         name: link(request, "items", f"/collections/{job.id}.{name}/items", GEOJSON)
         for name in _tables_of(job)
     }
-    values = {name: outputs[name] for name in ("summary", "model", "device") if outputs.get(name)}
+    values = {name: outputs[name] for name in _VALUES if outputs.get(name)}
+    if job.process == "explain":
+        links["explanations"] = link(request, "item", f"/jobs/{job.id}/explanations")
     if job.process in _FILES:
         output, subject = _FILES[job.process]
         links[output] = download_links(request, f"/jobs/{job.id}", subject)[0]
         values["provenance"] = {name: it for name, it in outputs.items() if name != "summary"}
-    elif job.process == "train":
+    elif "model" in outputs:
         path = f"/models/{outputs['model']['id']}/files/{api.MODEL_FILE}"
         links["file"] = link(request, "enclosure", path, BYTES)
     else:
@@ -111,7 +118,7 @@ async def wait_for(request: Request, job: Job, seconds: float) -> Job:
 
 def _tables_of(job: Job) -> tuple[str, ...]:
     if job.process != "generalise":
-        return (api.PREDICTION_TABLE,) if job.process == "predict" else ()
+        return _FILES[job.process][1:] if job.process in _FILES else ()
     is_update = "changes" in (job.outputs or {})["summary"]
     return (*api.RESULT_TABLES, "changes") if is_update else api.RESULT_TABLES
 

@@ -7,6 +7,9 @@ SILENT_SECONDS = 60  # in the middle of a body
 IMMEDIATE_BUILDINGS = 2_000
 IMMEDIATE_VERTICES = 50_000
 IMMEDIATE_CROSSINGS = 20_000
+IMMEDIATE_SHAPES = 200  # houses for the slim ResU-Net, or as much work
+
+MODEL_BYTES = 500_000_000  # the widest ResU-Net has about half as many
 
 BARRIERS = 20
 LABEL_SETS = 100  # for one training

@@ -17,6 +17,12 @@ FILE_TYPES = {
     "fgb": "application/vnd.flatgeobuf",
     "geojson": GEOJSON,
 }
+MEDIA_TYPES = FILE_TYPES | {
+    "png": "image/png",
+    "tif": "image/tiff; application=geotiff",
+    "npz": "application/x-npz",
+    "json": JSON,
+}
 
 T = TypeVar("T")
 
@@ -24,6 +30,10 @@ T = TypeVar("T")
 def link(request: Request, rel: str, path: str, media_type: str = JSON, **rest: Any) -> Link:
     href = str(request.base_url).rstrip("/") + path
     return Link(href=href, rel=rel, type=media_type, **rest)
+
+
+def media_type_of(filename: str) -> str:
+    return MEDIA_TYPES.get(filename.rpartition(".")[2], BYTES)
 
 
 def self_link(request: Request, media_type: str = JSON) -> Link:

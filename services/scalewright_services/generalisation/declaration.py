@@ -5,7 +5,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from scalewright.api import ModelUsed
-from scalewright.parameters import CheckParameters, GeneraliseParameters
+from scalewright.parameters import CheckParameters, GeneraliseParameters, ShapesParameters
 from scalewright_services.common.data import MODEL_FORMS, MapRequest, ModelReference
 from scalewright_services.common.geojson_types import FeatureCollection
 from scalewright_services.common.links import FILE_TYPES, GEOJSON, JSON
@@ -16,7 +16,7 @@ class CheckRequest(MapRequest):
     __doc__ = CheckParameters.__doc__
 
 
-class GeneraliseRequest(MapRequest, GeneraliseParameters):
+class GeneraliseRequest(MapRequest, GeneraliseParameters, ShapesParameters):
     __doc__ = GeneraliseParameters.__doc__
 
     previous: UUID | None = Field(
@@ -25,6 +25,9 @@ class GeneraliseRequest(MapRequest, GeneraliseParameters):
     operator_model: ModelReference | None = Field(
         None,
         description=f"A model whose style is followed wherever there is a choice: {MODEL_FORMS}",
+    )
+    shape_model: ModelReference | None = Field(
+        None, description=f"The ResU-Net whose outlines the engine starts from: {MODEL_FORMS}"
     )
 
 
@@ -52,6 +55,7 @@ class Map(BaseModel):
     conflicts: FeatureCollection
     summary: Summary
     model: ModelUsed | None = Field(None, description="The operator model, if one was followed.")
+    shape_model: ModelUsed | None = Field(None, description="The ResU-Net, if one was used.")
 
 
 class Faults(BaseModel):
@@ -69,6 +73,7 @@ GENERALISE = Process(
         "conflicts": Output("The faults that remain.", GEOJSON),
         "summary": Output("Counts and notes.", JSON),
         "model": Output("The operator model, if one was followed.", JSON),
+        "shape_model": Output("The ResU-Net, if one was used.", JSON),
         "changes": Output("Of an update: what was added, removed and modified.", GEOJSON),
         "map": Output("Of a job: the whole result as one file.", FILE_TYPES["gpkg"]),
         "provenance": Output("Of a job: its specification, model and software version.", JSON),

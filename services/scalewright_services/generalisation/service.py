@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from scalewright_services.common import operator_models
+from scalewright_services.common import named_models
 from scalewright_services.common.access import Reader
 from scalewright_services.common.bodies import json_bytes, parse_json, validated
 from scalewright_services.common.building import service
@@ -32,9 +32,14 @@ _executor = Executor(router)
 def _job_inputs(
     asked: GeneraliseRequest, frames: Frames, project_id: int, job: NewJob
 ) -> GeneraliseInputs:
-    named = asked.operator_model
+    adviser = shaper = None
+    if asked.operator_model:
+        adviser = named_models.resolved(project_id, "operators", asked.operator_model)
+    if named := asked.named_shape_model:
+        shaper, _ = named_models.shape_model(project_id, named, asked.scale, asked.operators)
     return GeneraliseInputs(
-        operator_model=operator_models.resolved(project_id, named) if named else None,
+        operator_model=adviser,
+        shape_model=shaper,
         operators=asked.operators,
         previous=asked.previous,
         **map_inputs(asked, frames, project_id, job),

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from scalewright.api import ModelUsed
@@ -20,23 +20,13 @@ from scalewright_services.common.data import (
     Barrier,
     MapRequest,
     ModelReference,
+    Name,
     Specified,
 )
 from scalewright_services.common.geojson_types import FeatureCollection
 from scalewright_services.common.links import BYTES, FILE_TYPES, GEOJSON, JSON
 from scalewright_services.common.processes import Execution, Output, Process
 from scalewright_services.common.queries import Word
-
-
-def _usable(name: str) -> str:
-    if name == SHIPPED:
-        raise ValueError(f"{SHIPPED!r} names the model that comes with the package; choose another")
-    if "@" in name or "/" in name:
-        raise ValueError("a name has neither @ nor /")
-    return name
-
-
-Name = Annotated[Word, AfterValidator(_usable)]
 
 
 class StoredBarrier(Barrier):

@@ -4,7 +4,7 @@ import orjson
 
 from scalewright import operators
 from scalewright.geojson import collection_of
-from scalewright_services.common import operator_models
+from scalewright_services.common import named_models
 from scalewright_services.common.examples import INLINE
 from scalewright_services.common.executing import Outputs
 from scalewright_services.common.inline import Frames, arguments_of, inline_frames
@@ -14,7 +14,8 @@ from scalewright_workers.operators.counting import counts_in
 
 
 def predict(asked: PredictRequest, frames: Frames, project_id: int) -> Outputs:
-    used, model = operator_models.loaded(project_id, asked.model)
+    used = named_models.resolved(project_id, "operators", asked.model)
+    model = named_models.loaded(project_id, "operators", used)
     table = operators.predict(**arguments_of(asked, frames), model=model)
     # pandas would copy these for each column that is read.
     notes, table.attrs = table.attrs["notes"], {}
@@ -28,4 +29,4 @@ def predict(asked: PredictRequest, frames: Frames, project_id: int) -> Outputs:
 
 def exercise() -> None:
     asked = PredictRequest.model_validate(INLINE)
-    try_the_model(lambda: predict(asked, inline_frames(asked), operator_models.NO_PROJECT))
+    try_the_model(lambda: predict(asked, inline_frames(asked), named_models.NO_PROJECT))

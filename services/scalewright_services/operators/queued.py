@@ -9,7 +9,7 @@ from scalewright.errors import NotFoundError
 from scalewright.operators.parameters import TrainParameters
 from scalewright.specification import Specification
 from scalewright_db import datasets, jobs, label_sets
-from scalewright_services.common import operator_models
+from scalewright_services.common import named_models
 from scalewright_services.common.database import transaction
 from scalewright_services.common.inline import Frames
 from scalewright_services.common.new_jobs import NewJob
@@ -19,7 +19,7 @@ from scalewright_workers.inputs import BarrierInput, LabelInputs, PredictInputs,
 
 
 def predict(asked: PredictRequest, frames: Frames, project_id: int, job: NewJob) -> PredictInputs:
-    model = operator_models.resolved(project_id, asked.model)
+    model = named_models.resolved(project_id, "operators", asked.model)
     return PredictInputs(model=model, **map_inputs(asked, frames, project_id, job))
 
 
@@ -56,7 +56,8 @@ def train(asked: TrainRequest, _frames: Frames, project_id: int, _job: NewJob) -
         labels=tuple(dict.fromkeys(ids)),
         parameters=TrainParameters(**asked.model_dump(include=set(TrainParameters.model_fields))),
         start_from=tuple(
-            operator_models.resolved(project_id, it, must_be_block=False) for it in asked.start_from
+            named_models.resolved(project_id, "operators", it, must_run=False)
+            for it in asked.start_from
         ),
     )
 

@@ -11,7 +11,9 @@ from scalewright.geometry.vectors import Indices
 from scalewright.result import Result
 from scalewright.threads import thread_pool
 from scalewright_db import parts
+from scalewright_db.settings import settings
 from scalewright_workers.generalising.gathering import gather
+from scalewright_workers.generalising.proposing import Proposed
 from scalewright_workers.generalising.salvaging import FAILED, salvaged
 from scalewright_workers.generalising.starting import Order
 from scalewright_workers.generalising.storing import Kept, outline_of, store
@@ -29,11 +31,13 @@ def draw(work: Work) -> int:
     wanted = mine[~np.isin(blocks[mine], kept.blocks)] if kept else mine
 
     rows = np.flatnonzero(np.isin(parcel_of, wanted))
-    survey, model = found.survey(order, rows), order.load_model()
+    survey, adviser = found.survey(order, rows), order.load_model("operators")
+    shaper = Proposed.by(model, survey, work) if (model := order.load_model("resunet")) else None
 
     def draw_parcels(some: Indices) -> Result:
         with thread_pool(1) as pool:
-            return draw_map(_without(survey, ~np.isin(parcel_of[rows], some)), pool, model)
+            sound = _without(survey, ~np.isin(parcel_of[rows], some))
+            return draw_map(sound, pool, adviser, shaper)
 
     result, bad = salvaged(work, draw_parcels, wanted)
     bad += [parcel_of[row] for row, reason in found.reasons.items() if reason == FAILED]
@@ -47,6 +51,10 @@ def draw(work: Work) -> int:
     part = parts.Part(part_id, order.recipe, first, end, layers, summary, ground, extent)
     parts.create(work.connection, work.job.id, part, sound)
     return len(wanted)
+
+
+def queue(work: Work) -> str:
+    return settings().shapes_queue if "resunet" in Order.of(work).inputs.models else "cpu"
 
 
 def _kept(work: Work, order: Order, blocks: Indices) -> Kept | None:

@@ -36,7 +36,7 @@ def summed_up(work: Work, order: Order) -> tuple[dict[str, Contents], dict[str, 
     summary = reduce(added_summaries, (part.summary for part in made))
     if summary["sources"] != order.buildings.contents.count:
         raise RuntimeError(f"{summary['sources']} of {order.buildings.contents.count} sources")
-    return layers, summary | {"notes": _notes(work, order)}
+    return layers, summary | {"notes": notes_on(work, order)}
 
 
 def completed(
@@ -46,11 +46,12 @@ def completed(
     results.complete(work.connection, work.job.id, layers)
     record = results.get(work.connection, work.job.id)
     made_by = record.model_dump(include={"scale", "specification", "software_version"})
-    model = order.inputs.model and order.inputs.model.model_dump()
-    return {"summary": summary, **made_by, "model": model, "dataset": record.dataset_id}
+    named = order.inputs.model_dump(include={"model", "operator_model", "shape_model"})
+    named["model"] = named.pop("operator_model", None) or named.get("model")
+    return {"summary": summary, **made_by, **named, "dataset": record.dataset_id}
 
 
-def _notes(work: Work, order: Order) -> list[str]:
+def notes_on(work: Work, order: Order) -> list[str]:
     notes: list[str] = []
     if order.network_id:
         network = networks.get(work.connection, order.network_id)
@@ -58,6 +59,6 @@ def _notes(work: Work, order: Order) -> list[str]:
         corners = (np.array(extent or (), float).view(np.complex128) for extent in extents)
         notes += [*network.notes, *far_apart(next(corners), next(corners), order.brief.crs)]
     notes += order.buildings.notes
-    if model := order.load_model():
+    if model := order.load_model("operators"):
         notes += model.notes(order.brief.scale)
     return notes

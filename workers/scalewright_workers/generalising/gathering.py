@@ -4,6 +4,7 @@ So each parcel has exactly one task, and no task needs more than the buildings o
 and those next to its parcels, which it reads outwards until every one is whole.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,7 +24,7 @@ from scalewright.geometry.vectors import Floats, Indices
 from scalewright.network import Network, network_of
 from scalewright.threads import gathered, thread_pool
 from scalewright_db import streets
-from scalewright_db.features import Features
+from scalewright_db.features import Features, Reader
 from scalewright_workers.generalising.salvaging import FAILED, salvaged
 from scalewright_workers.generalising.starting import Order, reader_of
 from scalewright_workers.stages import Work
@@ -60,18 +61,53 @@ class Gathered:
 
 
 def gather(work: Work, order: Order, first: int, end: int) -> Gathered:
+    reader = _reader(work, order)
+    own = reader.in_cells(first, end)
+
+    def which(features: Features, parcel_of: Indices) -> NDArray[np.bool_]:
+        lowest = np.full(len(features), grid.CELLS)
+        np.minimum.at(lowest, parcel_of, features.cells)
+        return ((first <= lowest) & (lowest < end))[parcel_of]
+
+    def beyond(features: Features, boxes: Floats) -> Features:
+        return reader.beyond_cells(first, end, boxes, but=features.rows[len(own) :])
+
+    return _read_outwards(work, order, own, which, beyond)
+
+
+def gather_around(work: Work, order: Order, ids: Sequence[str]) -> Gathered:
+    """The parcels that hold the buildings of those ids."""
+    reader = _reader(work, order)
+    asked = reader.with_ids(ids)
+    return _read_outwards(
+        work,
+        order,
+        asked,
+        lambda _, parcel_of: np.isin(parcel_of, parcel_of[: len(asked)]),
+        lambda features, boxes: reader.beyond_cells(0, 0, boxes, but=features.rows),
+    )
+
+
+def _reader(work: Work, order: Order) -> Reader:
     # Every query here has an index, but the planner overrates what a list of boxes will find.
     work.connection.execute(sa.text("SET LOCAL enable_seqscan = off"))
-    reader, brief = reader_of(work, order.buildings), order.brief
-    features = reader.in_cells(first, end)
+    return reader_of(work, order.buildings)
+
+
+def _read_outwards(
+    work: Work,
+    order: Order,
+    features: Features,
+    which: Callable[[Features, Indices], NDArray[np.bool_]],
+    beyond: Callable[[Features, Floats], Features],
+) -> Gathered:
+    """Until the parcels of the rows that `which` picks are whole. `beyond` reads further rows."""
     sited, reasons, looked_at = _sited(work, order, features)
-    ground, own = [looked_at], len(features)
+    brief, ground = order.brief, [looked_at]
     is_surrounded, rounds = np.zeros(0, bool), 0
     while True:
         parcels = parcels_of(sited, len(features), brief)
-        lowest = np.full(len(features), grid.CELLS)
-        np.minimum.at(lowest, parcels.of_rows, features.cells)
-        is_mine = ((first <= lowest) & (lowest < end))[parcels.of_rows]
+        is_mine = which(features, parcels.of_rows)
 
         is_surrounded = np.append(is_surrounded, np.zeros(len(sited) - len(is_surrounded), bool))
         is_open = is_mine[sited.rows] & ~is_surrounded
@@ -82,7 +118,7 @@ def gather(work: Work, order: Order, first: int, end: int) -> Gathered:
         steps = min(2 ** max(rounds - _PLAIN_ROUNDS, 0), _MOST_STEPS)
         boxes = parcels.surroundings(brief, steps)[is_open]
         ground.append(grid.covering(boxes, 0, brief.crs))
-        more = reader.beyond_cells(first, end, ground[-1], but=features.rows[own:])
+        more = beyond(features, ground[-1])
         if not len(more):
             break
         more_sited, more_reasons, looked_at = _sited(work, order, more)

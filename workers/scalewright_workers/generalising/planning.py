@@ -1,5 +1,6 @@
 """Dividing the ground into tasks. An update leaves out the parts that no change has touched."""
 
+import math
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -14,20 +15,22 @@ from scalewright_db.parts import Part
 from scalewright_db.settings import settings
 from scalewright_db.tasks import Payload
 from scalewright_workers.generalising.starting import Order
+from scalewright_workers.models.costs import cost_of
 from scalewright_workers.stages import Work
 
+MOST_SECONDS = 600  # for one task
 # A part is divided again only when it has grown by so much, which an update seldom does.
 _GROWTH = 2
 # Each task also reads a margin of its neighbours', so small ones are worth it only to share out.
 _FEWEST_TASKS, _SMALLEST = 12, 10_000
+# With the slim ResU-Net a task has so many times fewer buildings, and with a larger, fewer still.
+_SHAPING = 16
 _EVERYWHERE = shapely.box(-1e300, -1e300, 1e300, 1e300)
 
 
 def plan(work: Work) -> list[Payload]:
     order = Order.of(work)
-    size = min(
-        max(order.buildings.contents.count // _FEWEST_TASKS, _SMALLEST), settings().task_size
-    )
+    size = _task_size(order)
 
     def split(first: int, end: int, most: int, before: Part | None) -> Iterator[Payload]:
         cuts = features.cuts(work.connection, order.buildings.id, first, end, most)
@@ -51,6 +54,13 @@ def plan(work: Work) -> list[Payload]:
 
 def runs(work: Work) -> list[Payload]:
     return work.output_of("plan")
+
+
+def _task_size(order: Order) -> int:
+    shaper = order.load_model("resunet")
+    slowness = _SHAPING * cost_of(shaper.card.architecture) if shaper else 1
+    shared_out = max(order.buildings.contents.count // _FEWEST_TASKS, _SMALLEST / slowness)
+    return math.ceil(min(shared_out, settings().task_size / slowness))
 
 
 def _is_stale(work: Work, order: Order, before: list[Part]) -> NDArray[np.bool_]:

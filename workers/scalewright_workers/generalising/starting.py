@@ -1,30 +1,31 @@
 """The stage that settles a job's data sets and its network. All later ones read them back."""
 
-import hashlib
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from typing import Any, Self
 from uuid import UUID
 
-import orjson
 from pydantic import BaseModel
 from pyproj import CRS
 
 from scalewright import __version__
+from scalewright.api import Family
 from scalewright.compiling import source_digest
 from scalewright.errors import InputError
 from scalewright.generalisation.brief import Brief
-from scalewright.operators.model import OperatorModel
 from scalewright_db import datasets, layers, networks, results
 from scalewright_db.datasets import Dataset
 from scalewright_db.features import Reader
 from scalewright_workers.importing import record
 from scalewright_workers.inputs import MapInputs, SplitInputs, inputs_of
-from scalewright_workers.operators import loading
-from scalewright_workers.stages import Work
+from scalewright_workers.models import loading
+from scalewright_workers.recipes import content_of, digest_of
+from scalewright_workers.stages import ORDER, Work
 
-STAGE = "order"
-_MODEL_CODE = ("scalewright.operators.model", "scalewright.operators.block.inference")
+_MODEL_CODE: dict[Family, tuple[str, ...]] = {
+    "operators": ("scalewright.operators.model", "scalewright.operators.block.inference"),
+    "resunet": ("scalewright.resunet.model",),
+}
 
 # Parsing a CRS, and comparing it with another, can take longer than drawing a village.
 crs_of = lru_cache(maxsize=16)(CRS)
@@ -45,16 +46,17 @@ class Order(BaseModel, frozen=True):
 
     @classmethod
     def of(cls, work: Work) -> Self:
-        return cls(**work.output_of(STAGE))
+        return cls(**work.output_of(ORDER))
 
     @cached_property
     def brief(self) -> Brief:
         inputs, crs = self.inputs, crs_of(self.buildings.crs)
         return Brief.of(crs, inputs.scale, inputs.specification, inputs.operators)
 
-    def load_model(self) -> OperatorModel | None:
-        used = self.inputs.model
-        return loading.ready(self.buildings.project_id, used) if used else None
+    def load_model(self, family: Family) -> Any:
+        """None if the job uses none of that family."""
+        used = self.inputs.models.get(family)
+        return loading.ready(self.buildings.project_id, family, used) if used else None
 
     @cached_property
     def recipe(self) -> str:
@@ -64,9 +66,9 @@ class Order(BaseModel, frozen=True):
             include={"crs": True, "id_field": True, "contents": {"fields"}}
         )
         code = [source_digest(f"scalewright.generalisation.{name}") for name in ("job", "parcels")]
-        if model := self.inputs.model:
-            code += [model.sha256, *map(source_digest, _MODEL_CODE)]
-        return _digest(asked, sorted(set(self.inputs.operators)), form, code)
+        for family, model in self.inputs.models.items():
+            code += [model.sha256, *map(source_digest, _MODEL_CODE[family])]
+        return digest_of(asked, sorted(set(self.inputs.operators)), form, code)
 
 
 def start(work: Work) -> dict[str, Any]:
@@ -85,12 +87,15 @@ def start(work: Work) -> dict[str, Any]:
     if lines:
         recipe = _network_recipe(inputs, buildings, lines)
         network_id = networks.find_or_create(connection, job.project_id, recipe).id
+    adviser, shaper = inputs.models.get("operators"), inputs.models.get("resunet")
     made_by = results.Record(
         job_id=job.id,
         dataset_id=buildings.id,
         network_id=network_id,
-        model_id=inputs.model.id if inputs.model else None,
-        model_sha256=inputs.model.sha256 if inputs.model else None,
+        model_id=adviser.id if adviser else None,
+        model_sha256=adviser.sha256 if adviser else None,
+        shape_model_id=shaper.id if shaper else None,
+        shape_model_sha256=shaper.sha256 if shaper else None,
         scale=inputs.scale,
         operators=inputs.operators,
         specification=inputs.specification.model_dump(),
@@ -98,7 +103,8 @@ def start(work: Work) -> dict[str, Any]:
     )
     results.create(connection, made_by)
     order = Order(inputs=inputs, buildings=buildings, lines=lines, network_id=network_id)
-    order.load_model()  # or a model that cannot run would fail the job only after the roads
+    for family in inputs.models:
+        order.load_model(family)  # or one that cannot run would fail the job only after the roads
     return order.model_dump(mode="json")
 
 
@@ -128,13 +134,7 @@ def data_sets(
 
 def _network_recipe(inputs: MapInputs, buildings: Dataset, lines: list[Lines]) -> str:
     """By content, so that roads which were imported again unchanged are not worked on again."""
-    layers = [
-        (it.dataset.model_dump(include={"digest", "crs", "contents"}), it.width_mm) for it in lines
-    ]
+    layers = [(content_of(it.dataset), it.width_mm) for it in lines]
     code = [source_digest(f"scalewright.{name}") for name in ("barriers", "blocks")]
     roads = inputs.specification.roads.model_dump()
-    return _digest(layers, buildings.crs, inputs.scale, roads, code)
-
-
-def _digest(*ingredients: object) -> str:
-    return hashlib.sha256(orjson.dumps(ingredients, option=orjson.OPT_SORT_KEYS)).hexdigest()
+    return digest_of(layers, buildings.crs, inputs.scale, roads, code)

@@ -22,8 +22,7 @@ _STAGE = "predict"
 def _predict(work: Work) -> dict[str, Any]:
     """Store the predictions for the parcels of a range of cells as one part."""
     order, (first, end) = Order.of(work), work.task.payload["cells"]
-    found, model = gather(work, order, first, end), order.load_model()
-    assert model
+    found, model = gather(work, order, first, end), order.load_model("operators")
     survey = found.survey(order, rows := np.flatnonzero(found.is_mine))
     with thread_pool(1) as pool:
         table = predictions_for(survey, model, pool)

@@ -7,19 +7,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from scalewright.api import LABELS_FILE, MODEL_FILE, ModelUsed
+from scalewright.api import LABELS_FILE
 from scalewright.cores import usable_cores
 from scalewright.learning.regime import Round
 from scalewright.operators.label_files import read_labels
 from scalewright.operators.labels import Labels
 from scalewright.operators.training import train
 from scalewright_db import models, storage
-from scalewright_workers.inputs import TrainInputs, model_id_of
-from scalewright_workers.operators import loading
+from scalewright_workers.inputs import TrainInputs
+from scalewright_workers.models import loading
+from scalewright_workers.models.registering import registered
 from scalewright_workers.operators.labelling import write_label_set
-from scalewright_workers.stages import START, Stage, Work
+from scalewright_workers.stages import START, WAITING_FOR_GPU, Stage, Work
 
-_KIND = "operators"  # among the platform's models
 _REPORT_SECONDS = 1
 # A training may take any time, but not so long without a step.
 _SILENT_SECONDS = 3600
@@ -45,24 +45,16 @@ def _train(work: Work) -> dict[str, Any]:
         model = train(
             {name: _labels_at(key) for name, key in work.output_of(START).items()},
             **dict(inputs.parameters),
-            start_from=[loading.read(project_id, it) for it in inputs.start_from],
+            start_from=[loading.read(project_id, "operators", it) for it in inputs.start_from],
             checkpoints=watcher.folder,
             workers=max(usable_cores() - 1, 1),  # which leaves a core to other jobs
             progress=watcher,
         )
-        model.save(path := Path(scratch, MODEL_FILE))
-        card = model.card.model_dump(mode="json")
-        version = models.register(
-            work.connection,
-            project_id,
-            inputs.name,
-            kind=_KIND,
-            weights=path,
-            card=card,
-            model_id=model_id_of(work.hold_job()),
-        )
-    summary = {name: card[name] for name in ("trained_on", "cpu_seconds", "validation_mcc")}
-    return {"model": ModelUsed(**dict(version)).model_dump(), "summary": summary}
+    used = registered(work, inputs.name, "operators", model)
+    # The new version needs nothing of those that it started from.
+    models.release(work.connection, work.job.id)
+    summary = model.card.model_dump(include={"trained_on", "cpu_seconds", "validation_mcc"})
+    return {"model": used.model_dump(), "summary": summary}
 
 
 def _labels_at(key: str) -> Labels:
@@ -104,5 +96,5 @@ class _Watcher:
 
 STAGES = [
     Stage(START, "Copying the labels", _copy_labels),
-    Stage("train", "Waiting for a free worker of the gpu queue", _train, weight=99, queue="gpu"),
+    Stage("train", WAITING_FOR_GPU, _train, weight=99, queue=lambda _: "gpu"),
 ]

@@ -1,0 +1,1 @@
+"""The service that starts the jobs which explain a model's decisions."""

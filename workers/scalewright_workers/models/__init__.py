@@ -1,0 +1,1 @@
+"""A project's models, of either family: taking one in, and loading one."""

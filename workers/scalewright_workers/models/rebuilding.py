@@ -1,0 +1,67 @@
+"""A model made anew from its weights alone. The graph in a user's file could compute anything."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+
+from scalewright.errors import InputError
+from scalewright.learning.exporting import exported
+from scalewright.learning.fitting import load_into, tensors_of
+from scalewright.operators.block import scene
+from scalewright.operators.block.calibration import Calibrated
+from scalewright.operators.block.inference import GRAPH
+from scalewright.operators.block.network import BlockNetwork
+from scalewright.operators.model import OperatorModel
+from scalewright.resunet.model import ShapeModel
+from scalewright.resunet.network import network_of
+from scalewright.resunet.training import model_of
+
+
+def rebuilt(model: Any) -> ShapeModel | OperatorModel:
+    if not all(np.isfinite(tensor).all() for tensor in model.tensors.values()):
+        raise InputError("The model has weights that are not finite. Train it again.")
+    try:
+        return _shape_model(model) if isinstance(model, ShapeModel) else _block_model(model)
+    except (RuntimeError, KeyError, IndexError, TypeError, FloatingPointError):
+        raise InputError(
+            "The model is damaged: its weights do not make the network that its card describes."
+        ) from None
+
+
+def _shape_model(model: ShapeModel) -> ShapeModel:
+    architecture = model.card.architecture
+    network, side = network_of(architecture, model.tensors), architecture.side_for(0)
+    _try_out(network, np.ones((1, 2, side, side), np.float32))
+    return model_of(network, model.card)
+
+
+def _block_model(model: OperatorModel) -> OperatorModel:
+    if (kind := model.card.parameters.kind) != "block":
+        raise InputError(
+            f"That model is of the kind {kind}, and the platform runs only block models. Use it "
+            "with `scalewright operators predict`."
+        )
+    if not model.card.taught:
+        raise InputError("The model's card is damaged: it names no labels.")
+    kinds = {"measures": torch.long} | dict.fromkeys(("limits", "rises", "blend"), torch.float)
+    steps = (torch.tensor(model.tensors[name], dtype=kind) for name, kind in kinds.items())
+    network = Calibrated(BlockNetwork(), *steps)
+    load_into(network.network, model.tensors, "network.")
+    example = scene.Scene(
+        np.zeros((1, scene.NODE_FEATURES), np.float32),
+        np.zeros((1, scene.WINDOW_PIXELS, scene.WINDOW_PIXELS, scene.CHANNELS), np.uint8),
+        np.zeros((1, scene.NEIGHBOURS, scene.EDGE_FEATURES), np.float32),
+        np.zeros((1, scene.NEIGHBOURS), np.int64),
+    )
+    _try_out(network, *example)
+    graph = np.frombuffer(exported(network, example._asdict(), {0: "buildings"}), np.uint8)
+    return replace(model, tensors=tensors_of(network, "") | {GRAPH: graph})
+
+
+@torch.no_grad()
+def _try_out(network: torch.nn.Module, *inputs: np.ndarray) -> None:
+    """Finite weights can still give NaN, as a negative variance does."""
+    if not network.eval()(*map(torch.from_numpy, inputs)).isfinite().all():
+        raise FloatingPointError
