@@ -7,7 +7,13 @@ import typer
 from typer import Argument, Option
 
 from scalewright.errors import InputError
-from scalewright_cli import client_operator_commands, client_options, options
+from scalewright_cli import (
+    client_explain_commands,
+    client_model_commands,
+    client_operator_commands,
+    client_options,
+    options,
+)
 from scalewright_cli.client_options import WHERE
 
 app = typer.Typer()
@@ -68,6 +74,10 @@ def submit(
     operator_model: Annotated[
         str | None, Option(metavar="MODEL", help=f"Follow a model's style: {client_options.MODELS}")
     ] = None,
+    shapes: options.Shapes = None,
+    shape_model: Annotated[
+        str | None, Option(metavar="MODEL", help=f"The ResU-Net to use: {client_options.MODELS}")
+    ] = None,
     update: Annotated[
         str | None,
         Option(metavar="JOB", help="Redo only what has changed since this job, with its options."),
@@ -95,6 +105,8 @@ def submit(
             **client_work.map_options(roads, barrier, spec),
             operators=operators,
             operator_model=operator_model,
+            shapes=shapes,
+            shape_model=shape_model,
             update=update,
             idempotency_key=idempotency_key,
         )
@@ -167,3 +179,5 @@ def export(
 
 
 app.add_typer(client_operator_commands.app)
+app.add_typer(client_model_commands.app)
+app.add_typer(client_explain_commands.app)

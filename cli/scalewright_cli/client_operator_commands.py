@@ -177,28 +177,3 @@ def correct(
     )
     with Client() as client:
         client_reports.show_label_set(client.correct(labels, corrections), as_json=as_json)
-
-
-@app.command(epilog=WHERE)
-def models(
-    model: Annotated[
-        str | None, Argument(help="NAME for its latest version, or NAME@VERSION.")
-    ] = None,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="Download it, as in style.safetensors.")
-    ] = None,
-    overwrite: options.Overwrite = False,
-    as_json: options.Json = False,
-) -> None:
-    """List the versions of models, or show or download one."""
-    if out and not model:
-        raise InputError("Give the name of the model to download.")
-    from scalewright.client import Client
-    from scalewright_cli import client_reports
-
-    with Client() as client:
-        if not model:
-            return client_reports.list_models(client.models(), as_json=as_json)
-        found = client.model(model)
-        files = [client.export_model(found, out, overwrite=overwrite)] if out else []
-    return client_reports.show_model(found, files, as_json=as_json)

@@ -35,6 +35,8 @@ def show_job(job: Job, files: Sequence[Path] = (), *, as_json: bool) -> None:
         if model := job.outputs.get("model"):
             device = f", on {job.outputs['device'].upper()}" if "device" in job.outputs else ""
             lines.append(_line("Model", ModelUsed(**model).reference + device))
+        if model := job.outputs.get("shape_model"):
+            lines.append(_line("Shapes", ModelUsed(**model).reference))
     return _print_lines([*lines, *(f"Wrote {file}" for file in files)])
 
 
@@ -48,11 +50,16 @@ def show_label_set(
     return _print_lines([line, *(f"Wrote {file}" for file in files)])
 
 
-def show_model(model: ModelVersion, files: Sequence[Path], *, as_json: bool) -> None:
+def show_model(
+    model: ModelVersion, verb: str = "", files: Sequence[Path] = (), *, as_json: bool
+) -> None:
     if as_json:
         return _print_json(_members_of(model) | {"files": list(map(str, files))})
-    taught = ", ".join(f"{it['name']} at 1:{it['scale']:,}" for it in model.card["taught"])
-    heading = f"{model.reference}: a {_kind_of(model)} model, which has learnt from {taught}."
+    scale = model.card.get("scale")  # a shape model has only one
+    taught = ", ".join(
+        f"{it['name']} at 1:{it.get('scale', scale):,}" for it in model.card["taught"]
+    )
+    heading = f"{verb}{model.reference}: a {_kind_of(model)} model, which has learnt from {taught}."
     lines = [heading, *_describe_training(model.card)]
     return _print_lines([*lines, *(f"Wrote {file}" for file in files)])
 
@@ -108,15 +115,16 @@ def _describe_training(card: Summary) -> Iterator[str]:
         "Trained",
         f"on {card['trained_on'].upper()}, in {card['cpu_seconds']:.0f} s of processor time",
     )
-    scores = (f"{name} {it:.2f}" for name, it in card["validation_mcc"].items() if it is not None)
-    yield _line("MCC", f"{', '.join(scores) or 'none'}, on the blocks that were held back")
+    if (known := card.get("validation_mcc")) is not None:
+        scores = (f"{name} {it:.2f}" for name, it in known.items() if it is not None)
+        yield _line("MCC", f"{', '.join(scores) or 'none'}, on the blocks that were held back")
 
 
 _DESCRIBERS = {"generalise": _describe_map, "train": _describe_training}
 
 
 def _kind_of(model: ModelVersion) -> str:
-    return model.card["parameters"]["kind"]
+    return "shape" if model.kind == "resunet" else model.card["parameters"]["kind"]
 
 
 def _line(heading: str, text: str) -> str:

@@ -34,7 +34,7 @@ def import_file(
     options |= {"tags": road_tags if options["role"] == "roads" else tags, "road_tags": road_tags}
     if not file.exists():
         raise InputError(f"{file} does not exist. Give the path of a file on this computer.")
-    with Client() as client, _watching("Uploading") as progress:
+    with Client() as client, watching("Uploading") as progress:
         common: dict[str, Any] = {"crs": crs, "progress": progress}
         if not roads or not Path(roads).exists():
             found = roads and _roads_named(client, roads)
@@ -71,7 +71,7 @@ def map_options(roads: str | None, barriers: list[str] | None, spec: Path | None
 
 def wait_for(client: Client, job: Job) -> Job:
     tell(f"Waiting for job {job.id}. It goes on if you stop waiting.")
-    with _watching("Waiting") as progress:
+    with watching("Waiting") as progress:
         return client.wait(job, progress=progress)
 
 
@@ -113,7 +113,7 @@ def _roads_named(client: Client, name: str) -> Dataset:
 
 
 @contextmanager
-def _watching(stage: str) -> Iterator[Callable[[Job], None]]:
+def watching(stage: str) -> Iterator[Callable[[Job], None]]:
     with showing_progress() as progress:
         progress.begin(stage)
 

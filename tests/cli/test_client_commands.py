@@ -6,6 +6,7 @@ from scalewright.client import Client
 from scalewright.client.transport import plain
 from scalewright.files import read_layer, read_result
 from scalewright.operators import read_labels
+from scalewright.resunet import ShapeModel
 from tests.services.calling import assert_same_map, village
 
 
@@ -99,3 +100,23 @@ def test_labels_are_made_corrected_and_learnt_from(call, scalewright, tmp_path):
     assert list(first[["enlargement", "elimination", "origin"]]) == [False, True, "corrected"]
     assert "shipped, on C" in call("submit-predict town --scale 25k --out predicted.fgb")
     assert "Model       shipped" in call("submit town --scale 25k --operator-model shipped --wait")
+
+
+def test_an_own_shape_model_draws_a_map_and_is_explained(call, tmp_path):
+    village(4)[0].to_file(tmp_path / "town.gpkg")
+    ShapeModel.load().save(tmp_path / "own.safetensors")
+    with Client() as client:
+        client.import_file(tmp_path / "town.gpkg")
+    assert "own@1: a shape model" in call("import-model own.safetensors")
+    report = call("submit town --scale 10k --shape-model own --wait")
+    assert "Shapes      own@1" in report
+    job = report.split()[1].rstrip(":")
+    assert "Building 2, explained on" in call(f"submit-explain --job {job} --building 2 --out why")
+    summary = json.loads((tmp_path / "why" / "summary.json").read_text())
+    [building] = summary["buildings"]
+    written = (tmp_path / "why" / building["folder"]).iterdir()
+    assert sorted(it.name for it in written) == sorted(building["files"])
+    with Client() as client:
+        for user in (job, summary["job"]):
+            client.delete_job(user)
+    assert call("models own --delete").startswith("Deleted own@1")

@@ -74,6 +74,10 @@ def path_of(kind: str, thing: Named) -> str:
     return f"/{kind}/{quote(id_of(thing), safe='').replace('.', '%2E')}"
 
 
+def listed(words: Iterable[str] | str | None) -> list[str] | str | None:
+    return words if words is None or isinstance(words, str) else list(words)
+
+
 def given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 

@@ -1,24 +1,21 @@
 """The client's methods, one for each thing that a caller does."""
 
-import math
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from scalewright.api import (
+    EVIDENCE_TABLE,
     PREDICTION_TABLE,
     Dataset,
     DatasetList,
     Job,
-    JobList,
     ModelUsed,
     Role,
-    Status,
 )
+from scalewright.client.attribution import AttributionCaller
 from scalewright.client.calling import (
     Barriers,
     DatasetLike,
@@ -27,13 +24,14 @@ from scalewright.client.calling import (
     given,
     id_of,
     idempotent,
+    listed,
     map_inputs,
     path_of,
 )
+from scalewright.client.models import ModelCaller
 from scalewright.client.operators import PREDICT, OperatorCaller
 from scalewright.client.packing import packed
-from scalewright.client.transport import plain
-from scalewright.errors import InputError, NotFoundError, ScalewrightError, StateError
+from scalewright.errors import InputError, NotFoundError, StateError
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -42,18 +40,10 @@ if TYPE_CHECKING:
 
 
 _GENERALISE = "/generalisation/generalise"
+_SUBJECTS = {"predict": PREDICTION_TABLE, "explain": EVIDENCE_TABLE}
 
 
-class JobError(ScalewrightError):
-    """A job that was waited for has failed, or was dismissed."""
-
-    def __init__(self, job: Job) -> None:
-        outcome = "was dismissed." if job.status == "dismissed" else f"failed: {job.message}"
-        super().__init__(f"Job {job.id} {plain(outcome)}")
-        self.job = job
-
-
-class Client(OperatorCaller):
+class Client(OperatorCaller, ModelCaller, AttributionCaller):
     """One project on one platform.
 
     The address and key are those given, or else SCALEWRIGHT_URL and SCALEWRIGHT_API_KEY, or else
@@ -78,7 +68,6 @@ class Client(OperatorCaller):
     ) -> Dataset:
         """Upload a file, and wait until it is stored. A name that is in use gets a new edition."""
         file = packed(Path(path), compress=not self._transport.is_local)
-        headers = idempotent(None) | ({"Content-Length": str(file.size)} if file.size else {})
         parameters = given(
             filename=file.name,
             name=name,
@@ -91,12 +80,7 @@ class Client(OperatorCaller):
             roads=roads and id_of(roads),
             roads_layer=roads_layer,
         )
-
-        def upload() -> bytes:
-            post = partial(self._transport.http.post, params=parameters, headers=headers)
-            return self._transport.checked(post("/datasets", content=file.blocks())).content
-
-        job = Job.model_validate_json(self._transport.retrying(upload))
+        job = self._upload("/datasets", file, parameters)
         return self.dataset((self.wait(job, progress=progress).outputs or {})["dataset"])
 
     def dataset(self, dataset: DatasetLike) -> Dataset:
@@ -124,6 +108,8 @@ class Client(OperatorCaller):
         specification: "Specification | None" = None,
         operators: Iterable[str] | str | None = None,
         operator_model: ModelLike | None = None,
+        shapes: str | None = None,
+        shape_model: ModelLike | None = None,
         update: JobLike | None = None,
         idempotency_key: str | None = None,
     ) -> Job:
@@ -134,48 +120,14 @@ class Client(OperatorCaller):
         """
         inputs = map_inputs(scale, roads, barriers, specification) | given(
             buildings=id_of(buildings),
-            operators=_listed(operators),
+            operators=listed(operators),
             operator_model=operator_model and id_of(operator_model),
+            shapes=shapes,
+            shape_model=shape_model and id_of(shape_model),
         )
         if update:
             inputs = self._inherited(self.job(update), inputs)
         return self._start(_GENERALISE, inputs, idempotency_key)
-
-    def job(self, job: JobLike) -> Job:
-        return Job.model_validate_json(self._call("GET", path_of("jobs", job)).content)
-
-    def jobs(self, *statuses: Status) -> Iterator[Job]:
-        """Newest first."""
-        for page in self._pages("/jobs", status=statuses):
-            yield from JobList.model_validate(page).jobs
-
-    def wait(
-        self,
-        job: JobLike,
-        *,
-        timeout: float = math.inf,
-        progress: Callable[[Job], None] | None = None,
-    ) -> Job:
-        """The job once it has succeeded. Raises `JobError` or `TimeoutError` otherwise."""
-        started = time.monotonic()
-        while not (job := self.job(job)).is_finished:
-            if progress:
-                progress(job)
-            if (waited := time.monotonic() - started) >= timeout:
-                raise TimeoutError(f"Job {job.id} is still at {job.progress} %.")
-            time.sleep(min(0.04 + waited / 100, 1))
-        if job.status != "successful":
-            raise JobError(job)
-        return job
-
-    def cancel(self, job: JobLike) -> Job:
-        """Stop a job. Raises `StateError` if it has finished, and leaves its result."""
-        answer = self._call("DELETE", path_of("jobs", job), params={"keep_finished": True})
-        return Job.model_validate_json(answer.content)
-
-    def delete_job(self, job: JobLike) -> Job:
-        """Stop a job, or delete its result."""
-        return Job.model_validate_json(self._call("DELETE", path_of("jobs", job)).content)
 
     def export(
         self,
@@ -199,9 +151,9 @@ class Client(OperatorCaller):
         made = {} if changes else source.outputs or {}
         if source.process == "label" and made:
             return [self.export_labels(made["labels"], path, overwrite=overwrite)]
-        if source.process == "train" and made:
+        if source.process in ("train", "import-model") and made:
             return [self.export_model(made["model"]["id"], path, overwrite=overwrite)]
-        subject = PREDICTION_TABLE if source.process == "predict" else "map"
+        subject = _SUBJECTS.get(source.process, "map")
         names = _names(path, "changes" if changes else subject)
         return self._fetch(path_of("jobs", source), names, overwrite=overwrite)
 
@@ -216,6 +168,8 @@ class Client(OperatorCaller):
         operators: Iterable[str] | str | None = None,
         id_column: str | None = None,
         operator_model: ModelLike | None = None,
+        shapes: str | None = None,
+        shape_model: ModelLike | None = None,
     ) -> "Result":
         """`scalewright.generalise`, on the platform. If that takes a job, it is deleted after."""
         from scalewright.client import inline
@@ -226,8 +180,10 @@ class Client(OperatorCaller):
         inputs = inline.data_inputs(buildings, roads, barriers, id_column) | given(
             scale=scale,
             specification=specification.model_dump(mode="json"),
-            operators=_listed(operators),
+            operators=listed(operators),
             operator_model=operator_model and id_of(operator_model),
+            shapes=shapes,
+            shape_model=shape_model and id_of(shape_model),
         )
         answer = self._call("POST", _GENERALISE, json=inputs, headers=idempotent(None))
         if answer.status_code == 200:
@@ -285,8 +241,11 @@ class Client(OperatorCaller):
             own = self.dataset((previous.outputs or {})["dataset"]).roads
             if own and not self.dataset(asked["buildings"]).roads:
                 earlier["roads"] = str(own)
-        if model := earlier.get("operator_model"):
-            earlier["operator_model"] = ModelUsed(**model).reference
+        for name in ("operator_model", "shape_model"):
+            if model := earlier.pop(name, None):
+                earlier[name] = ModelUsed(**model).reference
+        if asked.get("shapes", "").lower() == "engine":
+            earlier.pop("shape_model", None)
         inputs: dict[str, Any] = earlier | dict(asked) | {"previous": str(previous.id)}
         lines = [inputs.get("roads"), *(barrier["features"] for barrier in inputs["barriers"])]
         if any(isinstance(features, dict) for features in lines):
@@ -317,7 +276,3 @@ def _names(path: Path, subject: str) -> dict[Path, str]:
     if subject != "map":
         return {path: name}
     return dict(zip(result_paths(path), (it.name for it in result_paths(name)), strict=True))
-
-
-def _listed(operators: Iterable[str] | str | None) -> list[str] | str | None:
-    return operators if operators is None or isinstance(operators, str) else list(operators)

@@ -1,4 +1,4 @@
-"""The client's methods for operator inference: its jobs, label sets and models."""
+"""The client's methods for operator inference: its jobs and label sets."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -8,12 +8,10 @@ from uuid import UUID
 
 from scalewright.api import (
     LABELS_FILE,
-    MODEL_FILE,
     MOST_CORRECTIONS,
     Job,
     LabelSet,
     LabelSetList,
-    ModelList,
     ModelVersion,
 )
 from scalewright.client.calling import (
@@ -126,18 +124,6 @@ class OperatorCaller(Caller):
         path = path_of("labels", self.label_set(labels))
         with suppress(NotFoundError):  # which a repeated request gets
             self._call("DELETE", path, params={"discard_corrections": discard_corrections})
-
-    def model(self, model: ModelLike) -> ModelVersion:
-        return ModelVersion.model_validate_json(self._call("GET", path_of("models", model)).content)
-
-    def models(self) -> list[ModelVersion]:
-        """Every version, by name."""
-        return ModelList.model_validate_json(self._call("GET", "/models").content).models
-
-    def export_model(self, model: ModelLike, path: str | Path, *, overwrite: bool = False) -> Path:
-        """Download the file that `OperatorModel.load` opens."""
-        names = {Path(path): MODEL_FILE}
-        return self._fetch(path_of("models", model), names, overwrite=overwrite)[0]
 
 
 def check_labels_name(path: Path) -> None:
