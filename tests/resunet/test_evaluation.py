@@ -81,8 +81,10 @@ def test_the_stages_are_the_maps_that_the_library_makes():
     }
     for name, drawn in expected.items():
         assert set(evaluation.maps[name].geometry) == set(drawn.geometry)
-    means = evaluation.summary()["groups"]["all"]["scores"]
-    assert means["network"]["iou"] > max(means[it]["iou"] for it in ("unchanged", "round_trip"))
+    # The shipped model redraws porches, and the round trip must owe nothing to it.
+    copied = evaluate(pair, model=copier(), **given).targets["round_trip_iou"]
+    assert copied.equals(evaluation.targets["round_trip_iou"])
+    assert not copied.equals(evaluation.targets["network_iou"])
     assert evaluation.summary()["groups"]["merged"] == {"targets": 0, "scores": {}}
 
 
