@@ -4,7 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 from functools import cache, partial
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 from subprocess import DEVNULL, run
 from typing import NamedTuple
@@ -26,12 +26,13 @@ from scalewright.resunet.model import ShapeModel
 from scalewright.resunet.network import network_of
 from scalewright.threads import thread_pool
 
-BUILDINGS = 8
+BUILDINGS = 6
 # Captum's step counts. Its error does not fall steadily: a few steps may add up by luck, and yet
 # be far from the converged attribution. So it is timed at the first count that is complete, and
-# at the first that is complete with the next one too.
+# at the first that also correlates with the converged attribution as ours must.
 LADDER = (4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512)
 CONVERGED_STEPS = 200
+LEAST_CORRELATION = 0.99
 
 
 class Case(NamedTuple):
@@ -82,9 +83,8 @@ def compared(network, attributor: Attributor, case: Case, baseline: float) -> It
     def error_of(values: np.ndarray) -> float:
         return completeness_error(float(values.sum(dtype=float)), ours.value, ours.baseline_value)
 
-    @cache
-    def is_complete(steps: int) -> bool:
-        return error_of(cropped(steps, batch=4)) < TOLERANCE
+    tried = cache(partial(cropped, batch=4))
+    complete = partial(filter, lambda steps: error_of(tried(steps)) < TOLERANCE, LADDER)
 
     @cache
     def timed(steps: int) -> dict:
@@ -102,9 +102,8 @@ def compared(network, attributor: Attributor, case: Case, baseline: float) -> It
             "with_converged": correlation(ours.values[:, *field], converged),
         }
 
-    first = filter(is_complete, LADDER)
-    steady = (it for it, more in pairwise(LADDER) if is_complete(it) and is_complete(more))
-    for rule, counts in (("first complete", first), ("steadily complete", steady)):
+    right = (it for it in complete() if correlation(tried(it), converged) >= LEAST_CORRELATION)
+    for rule, counts in (("complete", complete()), ("complete and converged", right)):
         yield {"captum": rule} | timed(next(counts, LADDER[-1]))
 
 

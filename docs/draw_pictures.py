@@ -1,5 +1,6 @@
 """Draws the manual's pictures. From the checkout: .venv/bin/python -m docs.draw_pictures"""
 
+import io
 from pathlib import Path
 
 import geopandas as gpd
@@ -7,10 +8,13 @@ import numpy as np
 import shapely
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont
+from PIL import Image, ImageDraw, ImageFont
 from shapely import affinity
 
 import scalewright
 from benchmarks.styles import STYLES, model_of
+from scalewright.attribution import explain
 from scalewright.generalisation.survey import survey_of
 from scalewright.geometry.flat import coordinates
 from scalewright.operators.labels import drawn_roads
@@ -26,6 +30,7 @@ FOLDER = Path(__file__).parent / "pictures"
 WINDOW = (-15.0, -15.0, 215.0, 75.0)
 HELSINKI = (385_560.0, 6_671_560.0, 386_260.0, 6_672_060.0)
 KOTKA = (497_550.0, 6_709_550.0, 498_250.0, 6_710_050.0)
+EXPLAINED = "w424089361"
 CREDIT = "© OpenStreetMap contributors"
 
 Scene = tuple[gpd.GeoDataFrame, gpd.GeoDataFrame | None]
@@ -133,7 +138,18 @@ def styles() -> Figure:
     return figure
 
 
+def explanation() -> Image.Image:
+    """The figure that `scalewright explain` makes of a house in Kotka."""
+    buildings, roads = kotka()
+    (explained,) = explain(buildings, [EXPLAINED], roads=roads, layers=())
+    picture = Image.open(io.BytesIO(explained.files()["figure.png"])).convert("RGB")
+    corner, font = (picture.width - 12, 20), findfont("DejaVu Sans")
+    ImageDraw.Draw(picture).text(corner, CREDIT, "#666", ImageFont.truetype(font, 12), "ra")
+    return picture
+
+
 def main() -> None:
+    explanation().save(FOLDER / "explanation.png", optimize=True)
     save_picture(styles(), FOLDER / "styles.png", overwrite=True)
     save_picture(paper_inputs(), FOLDER / "paper-inputs.png", overwrite=True)
     for operator, (buildings, roads) in scenes().items():

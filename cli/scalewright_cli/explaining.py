@@ -61,7 +61,10 @@ def explain(
         progress.begin("Reading")
         inputs = files.read(asked.id_column)._asdict()
 
-        mention_compiling("scalewright.generalisation.siting")
+        if isinstance(model, ShapeModel):
+            mention_compiling("scalewright.resunet.polygons")
+        elif model.card.parameters.kind == "block":
+            mention_compiling("scalewright.operators.block.describing")
         progress.begin("Explaining")
         started = time.perf_counter()
         with thread_pool(workers) as pool:

@@ -31,9 +31,9 @@ IN_WING, IN_YARD = (
 )
 
 
-def survey(buildings, **more):
+def survey(buildings):
     with thread_pool(1) as pool:
-        return survey_of(buildings, GeneraliseParameters.parse(scale=10_000), pool, **more)
+        return survey_of(buildings, GeneraliseParameters.parse(scale=10_000), pool)
 
 
 def arrays_of(files):
@@ -172,10 +172,10 @@ def test_each_piece_of_a_building_is_explained_or_the_one_asked_about():
     assert last.summary()["text"][-1] == "This explains 1 of the building's 9 pieces."
 
 
-def test_a_building_that_a_road_cuts_is_explained_as_it_is_served():
+def test_a_building_that_a_road_cuts_has_a_piece_on_either_side():
     buildings, roads = houses(box(0, 0, 40, 12)), streets([(18, -90), (18, 90)])
     (explained,) = explain(buildings, [0], roads=roads, layers=())
-    assert len(explained.summary()["pieces"]) == len(survey(buildings, roads=roads).footprints)
+    assert len(explained.summary()["pieces"]) == 2
 
 
 def test_a_padded_network_that_draws_nothing_is_explained_on_the_tiles_served():

@@ -155,8 +155,7 @@ def _add_bearings(axes: Axes, north: complex | None, pixel_m: float | None) -> N
 def _note(
     axes: Axes, text: str, corner: tuple[int, int], offset: tuple[int, int], **style: Any
 ) -> None:
-    style = {"xycoords": "axes fraction", "textcoords": "offset points", "fontsize": 9} | style
-    axes.annotate(text, corner, offset, **style)
+    axes.annotate(text, corner, offset, "axes fraction", "offset points", fontsize=9).set(**style)
 
 
 def _show(axes: Axes, raster: np.ndarray, title: str, **style: Any) -> AxesImage:

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -54,7 +54,7 @@ class Attributor:
         self.device = device()
         self._architecture = architecture
         self._network = _folded(network).requires_grad_(False)
-        self._network.to(self.device, memory_format=torch.channels_last)
+        self._network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     @as_served
     def probabilities(self, inputs: Raster) -> Raster:
@@ -136,8 +136,6 @@ def _folded(network: ResUNet) -> ResUNet:
         if isinstance(layers, nn.Sequential):
             for k, layer in enumerate(layers):
                 if isinstance(layer, nn.BatchNorm2d):
-                    layers[k - 1], layers[k] = (
-                        fuse_conv_bn_eval(layers[k - 1], layer),
-                        nn.Identity(),
-                    )
+                    layers[k - 1] = fuse_conv_bn_eval(cast(nn.Conv2d, layers[k - 1]), layer)
+                    layers[k] = nn.Identity()
     return network

@@ -23,7 +23,7 @@ _ZONES = {
 }
 _MOST_NAMED = 3
 # A smaller share is not worth a mention.
-_LEAST_SHARE = 0.005
+_LEAST_SHARE = 0.01
 
 
 def sentences(name: str, facts: Facts) -> Iterator[str]:
@@ -79,7 +79,7 @@ def _causes(found: Facts) -> Iterator[str]:
 
 
 def _area(m2: float) -> str:
-    return f"{m2:,.{0 if m2 >= 1000 else 1 if m2 >= 1 else 2}f} m²"
+    return f"{round(m2, 3):.2g} m²" if m2 < 1 else f"{m2:,.{int(m2 < 1000)}f} m²"
 
 
 def _listed(items: list[str]) -> str:
