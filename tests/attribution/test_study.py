@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from shapely import affinity
 
 from scalewright.attribution import study
 from scalewright.attribution.studies.boundaries import boundary_test
@@ -78,6 +79,13 @@ def test_a_gap_is_merged_or_kept_and_compared_with_ground_as_far_out(copied):
     fading = np.stack(2 * [0.5 ** np.ceil(view.own_distances)])
     assert gap.measures(fading, view.in_reach)["ratio"] == pytest.approx(1)
     assert gap.measures(fading * (1 - 4 * gap.pixels), view.in_reach)["ratio"] == pytest.approx(3)
+
+
+def test_a_wall_that_moves_less_than_half_a_pixel_is_unchanged(copied):
+    plain = case_of(copied, 0)
+    for metres, is_unchanged in [(0, True), (0.2, True), (0.3, False)]:
+        moved = replace(plain, polygon=affinity.translate(plain.polygon, metres))
+        assert moved.scores(1)["is_unchanged"] == is_unchanged
 
 
 def test_the_cut_at_the_end_of_the_reach_is_no_wall(copied):

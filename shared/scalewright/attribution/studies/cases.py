@@ -66,14 +66,18 @@ class Case:
         return {
             "pixels": int(self.source.sum()),
             "is_merged": self.is_merged,
-            "is_unchanged": np.array_equal(self.source, self.truth),
+            "is_unchanged": bool(abs(self._cover - self.view.inputs[0])[reach].max() < 0.5),
             "iou": iou(self.predicted, self.truth),
             "boundary_iou": iou(*walls),
         }
 
-    @cached_property
+    @property
     def _whole_truth(self) -> Mask:
-        return self.view.grid.cover(self.polygon) >= 0.5
+        return self._cover >= 0.5
+
+    @cached_property
+    def _cover(self) -> Raster:
+        return self.view.grid.cover(self.polygon)
 
 
 class Cases:

@@ -70,8 +70,8 @@ def _scores(found: Summary, key: str = "scores") -> tuple[Verdict, str]:
     it, lower = found[key], found[key]["lower"]
     return _verdict(lower, lower["above"] >= _MOST * (lower["above"] + lower["below"])), (
         f"Mean IoU is {it['iou']:.3f} and mean Boundary IoU {it['boundary_iou']:.3f}. The latter "
-        f"is lower for {lower['above']:,} of {it['buildings']:,} buildings, and by over 0.1 for "
-        f"{it['lower_by_a_tenth']:,}."
+        f"is lower for {lower['above']:,} of {it['buildings']:,} buildings, by over 0.1 for "
+        f"{it['lower_by_a_tenth']:,}, and higher for {lower['below']:,}."
     )
 
 
