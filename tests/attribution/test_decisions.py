@@ -23,6 +23,7 @@ from scalewright.operators.block.scene import NODE_FEATURES
 from scalewright.operators.boosting import features as boosting
 from scalewright.operators.paper import graphs
 from tests.operators.estates import estate, trees
+from tests.operators.test_block_inputs import described
 from tests.operators.test_paper_models import village
 from tests.support import box, houses, kotka, random_scene, row, streets
 
@@ -155,6 +156,12 @@ def test_measures_have_their_true_values_on_the_ground(kind):
     }[kind]  # fmt: skip
     values = {it["name"]: it["value"] for it in features if it["name"] in expected}
     assert values == pytest.approx(expected, abs=0.02)
+
+
+def test_a_clusters_measures_are_held_in_common_by_its_members_alone():
+    scene, rows = described(street_scene()[0])
+    is_common = names.in_common(scene.nodes[rows.argsort()])
+    assert is_common.sum(axis=1).tolist() == [NODE_FEATURES, 32, 0, 0]
 
 
 def test_a_measure_beyond_the_models_sight_says_so():

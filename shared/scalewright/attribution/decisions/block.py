@@ -15,7 +15,7 @@ from scalewright.attribution.decisions.crediting import (
     summed,
 )
 from scalewright.attribution.decisions.measures import Measured, measured
-from scalewright.attribution.decisions.names import block_measures
+from scalewright.attribution.decisions.names import block_measures, in_common
 from scalewright.attribution.decisions.places import REST, Place
 from scalewright.attribution.decisions.reasons import ALONE, Account, Raster, Reasons
 from scalewright.attribution.decisions.shapley import shapley
@@ -69,6 +69,7 @@ class View:
         self.footprints = whole.footprints[whole.scene.reach(core)]
         self.corners = whole.corners[core[0]]
         self.nodes, self.windows, self.edges, self._neighbours = map(self.tensor, self.scene)
+        self._is_common = self.tensor(in_common(self.scene.nodes))
 
     def tensor(self, array: object) -> Tensor:
         return torch.tensor(array, device=self.reader.device)
@@ -85,7 +86,9 @@ class View:
     def logits(self, features: Tensor) -> Tensor:
         """As served, for each of a batch of the building's own features."""
         model, batch = self.reader.model, len(features)
-        nodes = torch.cat([features[:, None], self.nodes[1:].expand(batch, -1, -1)], 1)
+        # Or else the others in a terrace would still tell the building its true measures.
+        is_changed = self._is_common & (features != self.nodes[0])[:, None]
+        nodes = torch.where(is_changed, features[:, None], self.nodes)
         rest = (it.expand(batch, *it.shape) for it in (self.windows[0], self.edges))
         return model.blended(self.network_logits(nodes, *rest), features, model.blend)
 

@@ -74,6 +74,7 @@ def _add_map(axes: Axes, place: Place, causes: list[Cause], top: float) -> None:
     low, high = shapely.total_bounds([place.outline, *spots]).reshape(2, 2)
     half, (x, y) = max(max(high - low) / 2 + 0.7 * millimetre, 1.5 * millimetre), (low + high) / 2
     axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half), xticks=[], yticks=[], aspect=1)
+    axes.set_anchor("W")
     axes.spines[:].set_color("0.75")
 
     def fill(shape: shapely.Geometry, **style: Any) -> None:

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from scalewright.attribution.decisions.measures import Measure, Unit
 from scalewright.geometry.vectors import Floats
 from scalewright.operators.block.bodies import GAP, ROAD_SIGHT
@@ -47,6 +49,18 @@ def block_measures(node: Floats) -> list[Measure]:
                 Measure(f"move that clears {name} of roads", moves, "m", _move),
             ]
     return measures
+
+
+def in_common(nodes: np.ndarray) -> np.ndarray:
+    """Which of each node's features are the first's too, being of a cluster that holds both."""
+    is_common = np.zeros(nodes.shape, bool)
+    is_common[0] = True
+    for count, start in ((_TOUCHING_COUNT, _TOUCHING), (_CROWDED_COUNT, _CROWDED)):
+        # Its count, its sizes and its gap to the road tell one cluster from another.
+        marks = nodes[:, [count, *range(start, start + 7)]]
+        is_member = (marks == marks[0]).all(axis=1) & (nodes[0, count] > 0)
+        is_common[np.ix_(is_member, [count, *range(start, start + _TOUCHING - _OWN)])] = True
+    return is_common
 
 
 def _squared(root: float) -> float:
