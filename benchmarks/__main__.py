@@ -6,6 +6,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import (
     agency_style,
+    explanations,
+    faithfulness,
     inference,
     matching,
     million,
@@ -14,6 +16,8 @@ from benchmarks import (
     quality,
     reference,
     rest,
+    shape_study,
+    shapes,
     speed,
     styles,
 )
@@ -36,6 +40,16 @@ BENCHMARKS = {
     "styles": styles.closing_the_loop,
     "inference": inference.speed,
     "predictions": operators_platform.predictions,
+    "shapes": shapes.accuracy,
+    "merged-shapes": shapes.merged_and_holed,
+    "legible-shapes": shapes.legibility,
+    "boundary": shapes.boundary_term,
+    "shape-speed": shapes.speed,
+    "gradients": explanations.integrated_gradients,
+    "explain": explanations.explain_command,
+    "study": shape_study.stuttgart,
+    "merged-study": shape_study.rodez,
+    "faithfulness": faithfulness.removals,
 }
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -13,6 +14,7 @@ from benchmarks.shape_shipping import SCALE
 from scalewright import resunet
 from scalewright.resunet.architecture import PATCH, Architecture
 from scalewright.resunet.network import ResUNet
+from scalewright.resunet.parameters import TrainParameters
 
 _REPEATS = 3
 
@@ -30,6 +32,39 @@ def _seconds(work: Callable[[], object]) -> float:
         work()
         times.append(time.process_time() - start)
     return median(times)
+
+
+def _on_valid(model: resunet.ShapeModel) -> dict[str, gpd.GeoDataFrame]:
+    valid = shape_shipping.stuttgart("valid")
+    return resunet.evaluate(valid, model=model, operators="simplification").maps
+
+
+def accuracy(scratch: Path) -> Iterator[dict[str, object]]:
+    for name, drawn in _on_valid(resunet.ShapeModel.load()).items():
+        yield {"map": name} | _scored(drawn, scratch)
+
+
+def merged_and_holed(scratch: Path) -> Iterator[dict[str, object]]:
+    """Against the engine's merging in a town that the model has not seen."""
+    pair = shape_shipping.engine_made("rodez")
+    summary = resunet.evaluate(pair, operators="simplification, aggregation").summary()
+    for group, found in summary["groups"].items():
+        yield {"targets": group, "count": found["targets"]} | {
+            name: " / ".join(f"{it:.3f}" for it in found["scores"][name].values())
+            for name in ("unchanged", "round_trip", "network", "final")
+        }
+
+
+def boundary_term(scratch: Path) -> Iterator[dict[str, object]]:
+    for seed, weight in product((0, 1), (0.0, TrainParameters().boundary_weight)):
+        maps = _on_valid(shape_shipping.trained(epochs=1, seed=seed, boundary_weight=weight))
+        scores = {
+            f"{name}, {key}": value
+            for name in ("network", "final")
+            for key, value in _scored(maps[name], scratch).items()
+            if key != "pairs"
+        }
+        yield {"seed": seed, "weight": weight} | scores
 
 
 def legibility(scratch: Path) -> Iterator[dict[str, object]]:

@@ -18,7 +18,7 @@ from scalewright.specification import Specification
 from scalewright.threads import thread_pool
 
 # In pixels: the seams between the shares of a merged building are no wider, nor their kinks deeper.
-_SEAM = 0.5
+SEAM = 0.5
 
 
 def predict(
@@ -57,7 +57,7 @@ def buildings_of(ground: Ground, outlines: Geometries) -> gpd.GeoDataFrame:
     """One polygon for each set of outlines that meet, and may merge."""
     survey, footprints = ground.survey, ground.survey.footprints
     pieces = np.where(shapely.is_missing(outlines), footprints.polygons, outlines)
-    seams = _SEAM * ground.pixel_m / footprints.metres
+    seams = SEAM * ground.pixel_m / footprints.metres
     these, those = shapely.STRtree(pieces).query(pieces, "dwithin", seams / 2)
     may_merge = (ground.companies[these] == ground.companies[those]) & (
         ground.companies[these] >= 0

@@ -7,7 +7,7 @@ import shapely
 
 from scalewright.resunet.model import ShapeModel
 from scalewright.resunet.polygons import polygons_of
-from scalewright.resunet.predicting import _SEAM
+from scalewright.resunet.predicting import SEAM
 from scalewright.resunet.views import Grid, Ground, View
 
 
@@ -40,7 +40,7 @@ def gaps_closed(
             continue
         views = [ground.view(other)] if other in ground.drawable else []
         theirs = next(iter(polygons_of(views, model.probabilities(views))), None) or sources[other]
-        if distance(drawn or sources[footprint], theirs) <= _SEAM / 2 * ground.pixel_m:
+        if distance(drawn or sources[footprint], theirs) <= SEAM / 2 * ground.pixel_m:
             joined[other] = gap
     return joined
 
