@@ -58,7 +58,7 @@ def test_the_shares_of_a_merged_building_meet_and_make_it_whole(gap):
     views = view_of(*pair), view_of(*pair[::-1])
     shares = [traced(it, it.grid.cover(whole)) or own for it, own in zip(views, pair, strict=True)]
     assert shapely.distance(*shares) < 1e-6
-    assert shapely.intersection(*shares).area < 6
+    assert shapely.intersection(*shares).difference(box(10, 0, gap, 10)).area < 0.01
     assert shapely.union(*shares).symmetric_difference(whole).area < 0.01
 
 
@@ -69,6 +69,17 @@ def test_any_field_gives_a_valid_polygon_or_none(seed):
     noise = ndimage.gaussian_filter(random.normal(size=view.grid.shape), random.uniform(0, 3))
     polygon = traced(view, (view.inputs[0] + 0.4 * noise / noise.std()).clip(0, 1))
     assert polygon is None or (polygon.geom_type == "Polygon" and polygon.is_valid)
+
+
+def test_jagged_party_walls_leave_no_slit():
+    joint = shapely.Polygon(
+        [(0, 0), (10, 0), (10, 4), (10.6, 4), (10.6, 5.5), (10, 5.5), (10, 12), (0, 12)]
+    )
+    whole = box(0, 0, 20, 12)
+    pair = [joint, whole.difference(joint)]
+    views = view_of(*pair), view_of(*pair[::-1])
+    shares = [traced(it, it.grid.cover(whole)) or own for it, own in zip(views, pair, strict=True)]
+    assert shapely.union(*shares).symmetric_difference(whole).area < 0.05
 
 
 @pytest.mark.parametrize("value", [0, np.nan])

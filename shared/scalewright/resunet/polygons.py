@@ -6,21 +6,20 @@ import numpy as np
 import shapely
 
 from scalewright.compiling import kernel
-from scalewright.geometry.flat import Flat, as_polygons
-from scalewright.geometry.outlines import area, bounds_of, contains, joined
+from scalewright.geometry.flat import coordinates
+from scalewright.geometry.outlines import area, contains
 from scalewright.geometry.parts import Geometries
-from scalewright.geometry.vectors import Outline, is_outside, norm
+from scalewright.geometry.vectors import Outline
 from scalewright.resunet.contours import contours_of
 from scalewright.resunet.rasters import Raster, distances
 from scalewright.resunet.views import View
-from scalewright.resunet.walls import Prices, ring_along
+from scalewright.resunet.walls import Prices, known_lines, ring_along
 
 PRICES = Prices()
 # In pixels: how far each of two merging buildings reaches past the middle of their gap.
 _OVERLAP = 0.5
-# A contour of fewer points is a speck, and a shorter wall has no direction to speak of.
+# A contour of fewer points is a speck.
 _FEWEST_POINTS = 8
-_SHORTEST_KNOWN = 0.5
 # An outline that keeps less of its building's area is no drawing of it.
 _LEAST_KEPT = 0.5
 # One that is everywhere within so many pixels of the source is the source.
@@ -31,10 +30,11 @@ def polygons_of(views: Sequence[View], probabilities: Sequence[Raster]) -> Geome
     """Each building's own share of its prediction, in the CRS; None if that is no new shape."""
     polygons = np.full(len(views), None, object)
     for k, (view, field) in enumerate(zip(views, probabilities, strict=True)):
-        outline = _traced(own_share(view, field), view.own, view.others, view.reach, PRICES)
+        rings = _traced(own_share(view, field), view.own, view.others, view.reach, PRICES)
+        outline = np.concatenate(rings)
         if area(outline) >= _LEAST_KEPT * area(view.own) and not _is_same(outline, view.own):
-            edges = view.grid.to_crs(outline)
-            polygons[k] = _mended(as_polygons(Flat(edges, np.array([0, len(edges)])))[0])
+            shell, *holes = (coordinates(view.grid.to_crs(it[:, 0])) for it in rings)
+            polygons[k] = _mended(shapely.Polygon(shell, holes))
     return polygons
 
 
@@ -57,9 +57,11 @@ def _mended(polygon: shapely.Polygon) -> shapely.Polygon | None:
 
 
 @kernel
-def _traced(field: Raster, own: Outline, others: Outline, reach: int, prices: Prices) -> Outline:
-    """The largest shape in the field, with its holes."""
-    known = _known_lines(own, others, reach)
+def _traced(
+    field: Raster, own: Outline, others: Outline, reach: int, prices: Prices
+) -> list[Outline]:
+    """The rings of the largest shape in the field: its shell, and then its holes."""
+    known = known_lines(own, others, reach, prices)
     shell, holes = own[:0].copy(), [own.copy()][:0]
     for points, sides in contours_of(field):
         if len(points) >= _FEWEST_POINTS:
@@ -68,25 +70,7 @@ def _traced(field: Raster, own: Outline, others: Outline, reach: int, prices: Pr
                 shell = ring
             elif area(ring) < 0:
                 holes.append(ring)
-    outline = shell
-    for hole in holes:
-        if contains(shell, hole[0, 0]):
-            outline = joined(outline, hole)
-    return outline
-
-
-@kernel
-def _known_lines(own: Outline, others: Outline, reach: int) -> Outline:
-    """The building's walls, and those of its neighbours, which it may continue or lean on."""
-    known, count = np.empty((len(own) + 2 * len(others), 2), np.complex128), 0
-    near = bounds_of(own, float(reach))
-    for edges, tail, head in ((own, 0, 1), (others, 0, 1), (others, 1, 0)):
-        for k in range(len(edges)):
-            start, end = edges[k, tail], edges[k, head]
-            if norm(end - start) >= _SHORTEST_KNOWN and not is_outside(start, end, near):
-                known[count, 0], known[count, 1] = start, end
-                count += 1
-    return known[:count]
+    return [shell] + [it for it in holes if contains(shell, it[0, 0])]
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 
 from scalewright.compiling import kernel, leaf
 from scalewright.geometry.boxes import grain_of
-from scalewright.geometry.outlines import ring_through
+from scalewright.geometry.outlines import bounds_of, new_outline, ring_through
 from scalewright.geometry.vectors import (
     Floats,
     Indices,
@@ -21,8 +21,10 @@ from scalewright.geometry.vectors import (
     ascending,
     cross,
     dot,
+    is_outside,
     lines_meet,
     norm,
+    turn,
     unit,
 )
 
@@ -35,6 +37,8 @@ _LONGEST = 300
 # Two lines meet in a corner if they cross this near to where the points pass from one to the other.
 _CORNER = 3.0
 _LEAST_STEP = 0.3
+# A shorter wall has no direction to speak of.
+_SHORTEST_KNOWN = 0.5
 # The cosines between which a turn is a bend of a curve: 31 degrees, and one.
 _BEND = (0.857, 0.99985)
 # A new wall replaces the source's walls that face its way, within this distance.
@@ -46,11 +50,20 @@ class Prices(NamedTuple):
 
     known: float = 3.0
     curve: float = 0.05  # a known line that is one of a curve's many
+    shared: float = 0.05  # or a neighbour's wall to lean on, where a shortcut would leave a slit
     square: float = 3.3
     free: float = 5.0
     slant: float = 0.15  # for each point of a free line
     outlier: float = 1.0  # the most that a point costs on a known line
     balance: float = 0.1  # for each point, what is given up for a new wall to keep the area
+
+
+class Known(NamedTuple):
+    """The lines that the source already has."""
+
+    edges: Outline
+    directions: Points
+    fees: Floats
 
 
 class _Wall(NamedTuple):
@@ -61,17 +74,45 @@ class _Wall(NamedTuple):
 
 
 @kernel
+def known_lines(own: Outline, others: Outline, reach: int, prices: Prices) -> Known:
+    """The building's walls, and those of its neighbours, which it may continue or lean on."""
+    room, count, near = len(own) + 2 * len(others), 0, bounds_of(own, float(reach))
+    edges, directions, fees = new_outline(room), np.empty(room, np.complex128), np.empty(room)
+    for walls, tail, fee in (
+        (own, 0, prices.known),
+        (others, 0, prices.known),
+        (others, 1, prices.shared),
+    ):
+        for k in range(len(walls)):
+            start, end = walls[k, tail], walls[k, 1 - tail]
+            if norm(end - start) >= _SHORTEST_KNOWN and not is_outside(start, end, near):
+                edges[count, 0], edges[count, 1], directions[count] = start, end, unit(end - start)
+                fees[count] = prices.curve if _is_of_curve(walls, k) else fee
+                count += 1
+    return Known(edges[:count], directions[:count], fees[:count])
+
+
+@leaf
+def _is_of_curve(walls: Outline, k: int) -> bool:
+    after = (k + 1) % len(walls)
+    along = walls[k, 1] - walls[k, 0]
+    first = turn(walls[k - 1, 1] - walls[k - 1, 0], along).real
+    second = turn(along, walls[after, 1] - walls[after, 0]).real
+    return min(first, second) > _BEND[0] and max(first, second) < _BEND[1]
+
+
+@kernel
 def ring_along(
-    points: Points, sides: Points, known: Outline, own: Outline, prices: Prices
+    points: Points, sides: Points, known: Known, own: Outline, prices: Prices
 ) -> Outline:
     """The contour as a ring of straight walls, or nothing if it is too small to have three."""
-    sums, grains = _sums(points - points[0]), _grains(known)
+    sums, grains = _sums(points - points[0]), _grains(known.edges)
     starts, lines = _cheapest(points, sides, sums, known, grains, prices)
     walls, is_new, last = [_Wall(0, 0, 0j, 0j)][:0], [True][:0], len(points)
     while last:
         first, line = starts[last], lines[last]
         if line >= 0:
-            wall = _Wall(first, last, known[line, 0], unit(known[line, 1] - known[line, 0]))
+            wall = _Wall(first, last, known.edges[line, 0], known.directions[line])
         else:
             wall = _fitted(points, sums, first, last, grains[: len(grains) * (line == _SQUARE)])
         walls.insert(0, wall)
@@ -136,20 +177,19 @@ def _best_direction(squares: complex, grains: Points) -> tuple[complex, float]:
 
 @kernel
 def _cheapest(
-    points: Points, sides: Points, sums: np.ndarray, known: Outline, grains: Points, prices: Prices
+    points: Points, sides: Points, sums: np.ndarray, known: Known, grains: Points, prices: Prices
 ) -> tuple[Indices, Indices]:
     """For the cheapest walls that end before each point: where the last starts, and its line."""
     count = len(points)
     costs, starts, lines = np.zeros(count + 1), np.zeros(count + 1, np.int64), np.arange(count + 1)
-    running, since = np.full(len(known), np.inf), np.zeros(len(known), np.int64)
-    directions = np.array([unit(known[k, 1] - known[k, 0]) for k in range(len(known))])
-    fees = _fees(directions, prices)
+    edges, directions, fees = known
+    running, since = np.full(len(fees), np.inf), np.zeros(len(fees), np.int64)
     for last in range(1, count + 1):
         costs[last], starts[last], lines[last] = costs[last - 1] + prices.free, last - 1, _SQUARE
-        for k in range(len(known)):
+        for k in range(len(fees)):
             if costs[last - 1] + fees[k] < running[k]:
                 running[k], since[k] = costs[last - 1] + fees[k], last - 1
-            miss = cross(directions[k], points[last - 1] - known[k, 0]) ** 2
+            miss = cross(directions[k], points[last - 1] - edges[k, 0]) ** 2
             is_backward = cross(sides[last - 1], directions[k]) < -0.5
             running[k] += prices.outlier if is_backward else min(miss, prices.outlier)
             if running[k] < costs[last]:
@@ -165,17 +205,6 @@ def _cheapest(
                 if cost < costs[last]:
                     costs[last], starts[last], lines[last] = cost, first, kind
     return starts, lines
-
-
-@kernel
-def _fees(directions: Points, prices: Prices) -> Floats:
-    fees = np.full(len(directions), prices.known)
-    for k in range(len(directions)):
-        before = dot(directions[k - 1], directions[k])
-        after = dot(directions[k], directions[(k + 1) % len(directions)])
-        if min(before, after) > _BEND[0] and max(before, after) < _BEND[1]:
-            fees[k] = prices.curve
-    return fees
 
 
 @leaf
