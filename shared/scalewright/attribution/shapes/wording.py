@@ -18,7 +18,7 @@ _ZONES = {
     "boundary": "on its boundary",
     "interior": "in its interior",
     "neighbours": "on its neighbours",
-    "gaps": "in the gaps to them",
+    "gaps": "in the gaps beside it",
     "open_ground": "on open ground",
 }
 _MOST_NAMED = 3
