@@ -18,7 +18,7 @@ def operations(town, *, collection="{dataset}", **others):
     feature = town.project.json("/collections/town/items")["features"][0]["id"]
     values = ids | {"collection_id": collection.format(**ids), "feature_id": feature}
     values |= {"process_id": "generalise", "z": 0, "x": 0, "y": 0}
-    values |= {"label_set": "town-25k", "model": "style"}
+    values |= {"label_set": "town-25k", "model": "style", "number": 0}
     for template, methods in town.project.json("/api")["paths"].items():
         filename = "map.gpkg" if template.startswith("/jobs") else "data.gpkg"
         for method in methods:
@@ -75,9 +75,11 @@ def test_a_read_only_key_reads_all_and_changes_nothing(stack, town):
     with Project(stack.url, stack.new_key("helsinki", can_write=False)) as reader:
         for method, template, path in operations(town):
             if method == "get":
-                is_absent = re.search("{(label_set|model)}", template)
+                is_absent = re.search("{(label_set|model)}|/explanations", template)
                 assert reader.get(path).status_code == (404 if is_absent else 200), path
-            elif method in ("delete", "patch") or path.endswith(("/datasets", "/label", "/train")):
+            elif method in ("delete", "patch") or re.search(
+                "/(datasets|models|label|train|explain)$", path
+            ):
                 problem(reader.request(method, path), 403)
         problem(reader.generalise(buildings="town"), 403)
         assert reader.generalise(buildings=geojson(village()[0])).status_code == 200

@@ -22,7 +22,13 @@ def test_owslib_describes_and_executes(project, monkeypatch):
     client = Processes(project.url, auth=Authentication("key", project.key))
     assert client.api()["openapi"].startswith("3.0")
     assert any(it.endswith("/conf/dismiss") for it in client.conformance()["conformsTo"])
-    assert [it["id"] for it in client.processes()] == ["generalise", "predict", "label", "train"]
+    assert [it["id"] for it in client.processes()] == [
+        "generalise",
+        "predict",
+        "label",
+        "train",
+        "explain",
+    ]
     assert all(client.process(it["id"])["outputs"] for it in client.processes())
     inputs = client.process("generalise")["inputs"]
     assert [name for name, it in inputs.items() if it["minOccurs"]] == ["scale", "buildings"]

@@ -1,12 +1,24 @@
 """A database of each release opens whole, and its results can be updated."""
 
 import gzip
+import uuid
 
 import psycopg
 import pytest
 
+from scalewright.errors import StateError
 from scalewright.files import read_buildings, read_roads
-from scalewright_db import datasets, jobs, label_sets, labels, layers, migrating, models
+from scalewright_db import (
+    datasets,
+    explanations,
+    jobs,
+    label_sets,
+    labels,
+    layers,
+    migrating,
+    models,
+    results,
+)
 from scalewright_db.connection import engine
 from scalewright_db.settings import settings
 from scalewright_workers.inputs import inputs_of
@@ -19,12 +31,14 @@ from tests.workers.support import Project, assert_identical
 def restore(project, own_servers, monkeypatch):
     """Opens and upgrades the database of a revision, and gives its project."""
 
-    def opened(revision):
+    def opened(revision, edit=""):
+        name = f"released_{uuid.uuid4().hex}"
         with psycopg.connect(own_servers.postgres.url, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE released_{revision}")
-        url = own_servers.postgres.url.replace("@/scalewright", f"@/released_{revision}")
+            connection.execute(f"CREATE DATABASE {name}")
+        url = own_servers.postgres.url.replace("@/scalewright", f"@/{name}")
         with psycopg.connect(url) as connection:
             connection.execute(gzip.decompress((DATA / f"database_{revision}.sql.gz").read_bytes()))
+            connection.execute(edit)
         monkeypatch.setenv("SCALEWRIGHT_DATABASE_URL", url)
         settings.cache_clear()
         migrating.upgrade()
@@ -71,4 +85,35 @@ def test_labels_corrections_models_and_predictions(restore):
     assert list(table.loc[3, ["elimination", "origin"]]) == [True, "corrected"]
     assert model.card["taught"][0]["origins"]["corrected"] == 1
     assert inputs_of(made["train"]).labels == (label_set.id,)
-    assert inputs_of(made["generalise"]).model == inputs_of(made["predict"]).model
+    assert inputs_of(made["generalise"]).models == inputs_of(made["predict"]).models
+
+
+def test_an_earlier_releases_result_keeps_its_model_from_deletion(restore):
+    restore(
+        "0002",
+        "UPDATE public.jobs SET inputs = jsonb_set(inputs::jsonb, '{model}', "
+        "(SELECT outputs::jsonb -> 'model' FROM public.jobs WHERE process = 'train')) "
+        "WHERE process = 'predict'",
+    )
+    with engine().begin() as connection:
+        [job] = jobs.listed(connection, 1, processes=["predict"], limit=9)
+        with pytest.raises(StateError, match=f"Job {job.id} uses the model style@1"):
+            models.delete(connection, models.get(connection, 1, "style"))
+
+
+def test_explanations_and_the_shape_model_of_a_result(restore):
+    restore("0003")
+    with engine().begin() as connection:
+        made = {job.process: job for job in jobs.listed(connection, 1, limit=9)}
+        [record] = explanations.of_job(connection, made["explain"].id)
+        evidence = layers.of_result(connection, record.job_id)["evidence"].whole(connection)
+        model = models.get(connection, 1, "own")
+        assert results.get(connection, made["generalise"].id).shape_model_sha256 == model.sha256
+    assert (record.building, record.summary["about"], record.files[0]) == (
+        "1",
+        "shape",
+        "figure.png",
+    )
+    assert evidence.set_index("role").geometry["footprint"].area == pytest.approx(84, 0.01)
+    assert inputs_of(made["explain"]).models == inputs_of(made["generalise"]).models
+    assert inputs_of(made["import-model"]).name == model.name

@@ -22,6 +22,8 @@ def in_3_0(schema: Any, definitions: dict[str, Any] | None = None) -> Any:
             return in_3_0(others[0] | schema | {"nullable": True}, definitions)
         # In 3.0, nullable has no effect without a type beside it.
         schema["anyOf"] = [*others, {"type": "object", "nullable": True, "enum": [None]}]
+    if "prefixItems" in schema:  # a tuple, whose members are all of one type here
+        schema["items"] = schema.pop("prefixItems")[0]
     if "const" in schema:
         schema["enum"] = [schema.pop("const")]
     if "examples" in schema:
