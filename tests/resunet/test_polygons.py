@@ -5,8 +5,9 @@ from scipy import ndimage
 
 from scalewright.resunet.polygons import polygons_of
 from scalewright.resunet.scores import boundary, boundary_iou, iou
-from tests.resunet.outlines import placed, view_of, winged
-from tests.support import box, corner_angles
+from scalewright.resunet.views import Ground
+from tests.resunet.outlines import SLIM, placed, survey, view_of, winged
+from tests.support import box, corner_angles, random_scene
 
 
 def traced(view, field):
@@ -69,6 +70,16 @@ def test_any_field_gives_a_valid_polygon_or_none(seed):
     noise = ndimage.gaussian_filter(random.normal(size=view.grid.shape), random.uniform(0, 3))
     polygon = traced(view, (view.inputs[0] + 0.4 * noise / noise.std()).clip(0, 1))
     assert polygon is None or (polygon.geom_type == "Polygon" and polygon.is_valid)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_noise_among_overlapping_neighbours_gives_valid_polygons_or_none(seed):
+    ground, random = Ground(survey(random_scene(seed)[0]), SLIM), np.random.default_rng(seed)
+    for view in map(ground.view, ground.drawable):
+        noise = ndimage.gaussian_filter(random.normal(size=view.grid.shape), random.uniform(0, 3))
+        field = view.inputs.sum(0) + random.uniform(0, 0.5) * noise / noise.std()
+        polygon = traced(view, field.clip(0, 1))
+        assert polygon is None or (polygon.geom_type == "Polygon" and polygon.is_valid)
 
 
 def test_jagged_party_walls_leave_no_slit():

@@ -51,7 +51,10 @@ def own_share(view: View, probabilities: Raster) -> Raster:
 def _mended(polygon: shapely.Polygon) -> shapely.Polygon | None:
     if polygon.is_valid:
         return polygon
-    valid = shapely.make_valid(polygon, method="structure", keep_collapsed=False)
+    try:
+        valid = shapely.make_valid(polygon, method="structure", keep_collapsed=False)
+    except shapely.errors.GEOSException:  # walls that run back along each other
+        return None
     largest = max(shapely.get_parts(valid), key=shapely.area, default=None)
     return largest if largest and largest.area > 0.9 * valid.area else None
 
