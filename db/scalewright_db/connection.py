@@ -2,7 +2,7 @@
 
 import os
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import orjson
@@ -70,7 +70,7 @@ def _engine(url: str, _process: int) -> sa.Engine:
     made = sa.create_engine(
         "postgresql+psycopg://",
         connect_args=_CONNECTION | _KEEPALIVES | given,
-        json_serializer=orjson.dumps,
+        json_serializer=partial(orjson.dumps, option=orjson.OPT_SERIALIZE_NUMPY),
         pool_pre_ping=True,
         pool_size=8,
         max_overflow=8,

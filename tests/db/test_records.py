@@ -4,6 +4,7 @@ import hashlib
 import uuid
 from pathlib import Path
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 
@@ -70,3 +71,9 @@ def test_a_file_appears_whole_or_not_at_all_in_a_private_folder():
     assert storage.size_of(f"{folder}/0") == 5
     storage.remove(folder)
     assert storage.size_of(f"{folder}/0") is None
+
+
+def test_a_summary_may_hold_numpys_floats_as_it_may_for_the_standard_library(servers):
+    with engine().begin() as connection:
+        stored = connection.scalar(sa.select(sa.cast({"gap_m": np.float64(0.1)}, sa.JSON)))
+    assert stored == {"gap_m": 0.1}
