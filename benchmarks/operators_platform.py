@@ -41,7 +41,9 @@ def _request(stack: Stack) -> dict[str, object]:
             status, platform = caller.ask()
             assert status == 200
             seconds.append((library, platform))
-    return _row("a neighbourhood", len(buildings), "REST", *np.median(seconds[_WARM_UP:], axis=0))
+    return compared(
+        "a neighbourhood", len(buildings), "REST", *np.median(seconds[_WARM_UP:], axis=0)
+    )
 
 
 def _job(client: Client, scratch: Path, name: str, buildings, roads) -> dict[str, object]:
@@ -60,10 +62,10 @@ def _job(client: Client, scratch: Path, name: str, buildings, roads) -> dict[str
 
     found = read_buildings(*client.export(job, scratch / f"{name}.parquet"))
     pd.testing.assert_frame_equal(found.to_wkb(), expected.to_wkb(), check_exact=True)
-    return _row(name, len(buildings), "queue", middle - start, end - middle)
+    return compared(name, len(buildings), "queue", middle - start, end - middle)
 
 
-def _row(name: str, count: int, way: str, library: float, platform: float) -> dict[str, object]:
+def compared(name: str, count: int, way: str, library: float, platform: float) -> dict[str, object]:
     return {
         "input": name,
         "buildings": count,
