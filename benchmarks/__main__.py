@@ -18,6 +18,7 @@ from benchmarks import (
     rest,
     shape_study,
     shapes,
+    shapes_platform,
     speed,
     styles,
 )
@@ -50,6 +51,8 @@ BENCHMARKS = {
     "study": shape_study.stuttgart,
     "merged-study": shape_study.rodez,
     "faithfulness": faithfulness.removals,
+    "shape-jobs": shapes_platform.shape_jobs,
+    "explanation-jobs": shapes_platform.explanation_jobs,
 }
 
 

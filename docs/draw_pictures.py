@@ -14,6 +14,7 @@ from shapely import affinity
 
 import scalewright
 from benchmarks.styles import STYLES, model_of
+from scalewright import resunet
 from scalewright.attribution import explain
 from scalewright.generalisation.survey import survey_of
 from scalewright.geometry.flat import coordinates
@@ -29,6 +30,7 @@ from tests.support import box, helsinki, houses, kotka, streets
 FOLDER = Path(__file__).parent / "pictures"
 WINDOW = (-15.0, -15.0, 215.0, 75.0)
 HELSINKI = (385_560.0, 6_671_560.0, 386_260.0, 6_672_060.0)
+CITY_BLOCKS = (385_640.0, 6_671_620.0, 385_900.0, 6_671_880.0)
 KOTKA = (497_550.0, 6_709_550.0, 498_250.0, 6_710_050.0)
 EXPLAINED = "w424089361"
 CREDIT = "© OpenStreetMap contributors"
@@ -138,6 +140,23 @@ def styles() -> Figure:
     return figure
 
 
+def learned_shapes() -> Figure:
+    buildings, roads = helsinki()
+    model, figure = resunet.ShapeModel.load(), Figure((12, 4.3), layout="constrained")
+    final = scalewright.generalise(buildings, roads=roads, scale=10_000, shape_model=model)
+    maps = {
+        "Source": buildings,
+        "The network's own polygons": resunet.predict(buildings, roads=roads, model=model),
+        "The map at 1:10,000": final.buildings,
+    }
+    for axes, (title, drawn) in zip(figure.subplots(1, 3), maps.items(), strict=True):
+        drawn.plot(ax=axes, color=BUILDING, edgecolor="white", linewidth=0.4)
+        axes.set(xlim=CITY_BLOCKS[::2], ylim=CITY_BLOCKS[1::2], xticks=[], yticks=[], title=title)
+        axes.set(xlabel="", ylabel="")
+    figure.supxlabel(CREDIT, x=0.995, ha="right", fontsize=8, color="0.4")
+    return figure
+
+
 def explanation() -> Image.Image:
     """The figure that `scalewright explain` makes of a house in Kotka."""
     buildings, roads = kotka()
@@ -149,6 +168,7 @@ def explanation() -> Image.Image:
 
 
 def main() -> None:
+    save_picture(learned_shapes(), FOLDER / "resunet.png", overwrite=True)
     explanation().save(FOLDER / "explanation.png", optimize=True)
     save_picture(styles(), FOLDER / "styles.png", overwrite=True)
     save_picture(paper_inputs(), FOLDER / "paper-inputs.png", overwrite=True)

@@ -50,10 +50,10 @@ def submit_explain(
     if bool(buildings) == bool(job):
         raise InputError("Give either a data set, or --job.")
     from scalewright.client import Client
-    from scalewright_cli import client_explaining, client_work
+    from scalewright_cli import client_explaining, client_work, explanation_folders
 
     if out:
-        client_explaining.check_folder(out, overwrite=overwrite)
+        explanation_folders.check_folder(out, overwrite=overwrite)
     with Client() as client:
         made = client.submit_explanation(
             building,

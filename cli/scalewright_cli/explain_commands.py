@@ -49,7 +49,7 @@ def explain(
     as_json: options.Json = False,
 ) -> None:
     from scalewright.attribution.explaining import settled
-    from scalewright_cli import explaining, inputs, reports
+    from scalewright_cli import explaining, explanation_folders, inputs, reports
 
     typed = {
         "about": about,
@@ -67,4 +67,4 @@ def explain(
         workers=workers or usable_cores(),
         overwrite=overwrite,
     )
-    reports.show(summary, explaining.describe, as_json=as_json)
+    reports.show(summary, explanation_folders.describe, as_json=as_json)

@@ -10,7 +10,7 @@ from scalewright.errors import InputError, OutputError
 from scalewright.operators import model as operator_model
 from scalewright.resunet import model as shape_model
 from scalewright_cli.app import app
-from scalewright_cli.explaining import folder_for
+from scalewright_cli.explanation_folders import folder_for
 
 TOWN = ["town.gpkg", "out", "--layer", "houses", "--roads-layer", "streets", "--id-column", "ref"]
 FIRST = ["--building", "[bold]0"]

@@ -8,13 +8,11 @@ import shapely
 import torch
 
 import scalewright
-from scalewright.learning.fitting import load_into
 from scalewright.lineage import LABELS
 from scalewright.operators import OperatorModel, label, predict
 from scalewright.operators.block import inference
 from scalewright.operators.block.calibration import Calibrated
 from scalewright.operators.block.describing import describe
-from scalewright.operators.block.network import BlockNetwork
 from scalewright.operators.model import decided
 from scalewright.operators.scores import matthews_by_label
 from scalewright.threads import thread_pool
@@ -43,9 +41,7 @@ def test_the_shipped_model_imitates_the_engine_on_a_town_that_it_has_not_seen(sc
 @pytest.mark.parametrize("units", [1, 7, 16])
 def test_onnx_runtime_gives_what_pytorch_does(units):
     shipped = OperatorModel.load()
-    names = ("measures", "limits", "rises", "blend")
-    model = Calibrated(BlockNetwork(), *(torch.tensor(shipped.tensors[it]) for it in names))
-    load_into(model, {k: it for k, it in shipped.tensors.items() if k != inference.GRAPH}, "")
+    model = Calibrated.of(shipped.tensors)
     with thread_pool(1) as pool:
         scene = describe(estate().survey(pool), 0, units, True).scene
     expected = model.eval()(*map(torch.from_numpy, scene)).detach().numpy()

@@ -8,11 +8,10 @@ import torch
 
 from scalewright.errors import InputError
 from scalewright.learning.exporting import exported
-from scalewright.learning.fitting import load_into, tensors_of
+from scalewright.learning.fitting import tensors_of
 from scalewright.operators.block import scene
 from scalewright.operators.block.calibration import Calibrated
 from scalewright.operators.block.inference import GRAPH
-from scalewright.operators.block.network import BlockNetwork
 from scalewright.operators.model import OperatorModel
 from scalewright.resunet.model import ShapeModel
 from scalewright.resunet.network import network_of
@@ -45,10 +44,7 @@ def _block_model(model: OperatorModel) -> OperatorModel:
         )
     if not model.card.taught:
         raise InputError("The model's card is damaged: it names no labels.")
-    kinds = {"measures": torch.long} | dict.fromkeys(("limits", "rises", "blend"), torch.float)
-    steps = (torch.tensor(model.tensors[name], dtype=kind) for name, kind in kinds.items())
-    network = Calibrated(BlockNetwork(), *steps)
-    load_into(network.network, model.tensors, "network.")
+    network = Calibrated.of(model.tensors)
     example = scene.Scene(
         np.zeros((1, scene.NODE_FEATURES), np.float32),
         np.zeros((1, scene.WINDOW_PIXELS, scene.WINDOW_PIXELS, scene.CHANNELS), np.uint8),

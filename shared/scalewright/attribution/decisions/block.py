@@ -27,7 +27,6 @@ from scalewright.learning import fitting
 from scalewright.network import Network
 from scalewright.operators.block.calibration import Calibrated
 from scalewright.operators.block.describing import describe, describe_units
-from scalewright.operators.block.network import BlockNetwork
 from scalewright.operators.block.scene import WINDOW_PIXELS
 from scalewright.operators.model import OperatorModel
 from scalewright.units import Units
@@ -40,10 +39,7 @@ _PASS = {"cpu": 1_024, "cuda": 32_768}
 class Reader:
     def __init__(self, survey: Survey, model: OperatorModel) -> None:
         self.device, self.use_roads = fitting.device(), model.card.parameters.use_roads
-        network, tensors = BlockNetwork(), model.tensors
-        fitting.load_into(network, tensors, "network.")
-        steps = (torch.tensor(tensors[it]) for it in ("measures", "limits", "rises", "blend"))
-        self.model = Calibrated(network, *steps).to(self.device).eval().requires_grad_(False)
+        self.model = Calibrated.of(model.tensors).to(self.device).requires_grad_(False)
         self.described = lru_cache(1)(lambda unit: describe(survey, unit, unit + 1, self.use_roads))
 
     def __call__(

@@ -5,15 +5,18 @@ single measures finds it from a few hundred. The validation blocks decide how mu
 """
 
 import json
+from typing import Self
 
 import numpy as np
 import torch
 import xgboost
 from torch import Tensor, nn
 
-from scalewright.learning.fitting import loss_of
+from scalewright.learning.fitting import load_into, loss_of
+from scalewright.learning.regime import Tensors
 from scalewright.operators.block.network import BlockNetwork
 
+WEIGHTS = "network."
 _MOST_STEPS = 100
 _PATIENCE = 15
 _BOOSTING = {
@@ -45,6 +48,15 @@ class Calibrated(nn.Module):
         buffers = {"measures": measures, "limits": limits, "rises": rises, "blend": blend}
         for name, tensor in buffers.items():
             self.register_buffer(name, tensor)
+
+    @classmethod
+    def of(cls, tensors: Tensors) -> Self:
+        """From those of a model's file."""
+        network = BlockNetwork()
+        load_into(network, tensors, WEIGHTS)
+        kinds = {"measures": torch.long} | dict.fromkeys(("limits", "rises", "blend"), torch.float)
+        steps = (torch.tensor(tensors[name], dtype=kind) for name, kind in kinds.items())
+        return cls(network, *steps).eval()
 
     def forward(self, nodes: Tensor, windows: Tensor, edges: Tensor, neighbours: Tensor) -> Tensor:
         return self.blended(self.network(nodes, windows, edges, neighbours), nodes, self.blend)

@@ -21,7 +21,7 @@ from scalewright.learning.fitting import (
     tensors_of,
 )
 from scalewright.learning.muon import Muon
-from scalewright.operators.block.calibration import Examples, calibrated
+from scalewright.operators.block.calibration import WEIGHTS, Examples, calibrated
 from scalewright.operators.block.describing import describe
 from scalewright.operators.block.inference import GRAPH
 from scalewright.operators.block.network import BlockNetwork
@@ -30,7 +30,6 @@ from scalewright.operators.kinds import Learnt, Training
 from scalewright.operators.lessons import Lesson, main_footprints
 from scalewright.operators.scores import best_thresholds
 
-_PREFIX = "network."
 _BATCH = {"cpu": 1_024, "cuda": 2_048}
 _FEWEST_BATCHES = 6  # in an epoch
 _LONGEST_RUN = 192
@@ -82,7 +81,7 @@ def learn(lessons: Sequence[Lesson], training: Training) -> Learnt:
     torch.manual_seed(parameters.seed)
     network = BlockNetwork()
     if training.start:
-        load_into(network, training.start, _PREFIX)
+        load_into(network, training.start, WEIGHTS)
     else:
         nodes = torch.from_numpy(np.concatenate([place.scene.nodes for place in places]))
         network.means, network.spreads = nodes.mean(0), nodes.std(0).clamp(min=0.05)
