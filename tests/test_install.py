@@ -83,6 +83,11 @@ def test_the_models_commands_name_the_missing_extra(wheel, tmp_path):
         ("operators", "train", labels, "model.safetensors"),
         ("operators", "evaluate", labels, "report.html"),
         ("generalise", labels, "out.gpkg", "--scale", "25k", "--operator-model", "shipped"),
+        ("generalise", labels, "out.gpkg", "--scale", "10k", "--shapes", "resunet"),
+        ("resunet", "train", labels, labels, "model.safetensors", "--scale", "10k"),
+        ("resunet", "evaluate", labels, labels),
+        ("explain", labels, "why", "--building", "1"),
+        ("explain-study", labels, labels, "study.html"),
     ):
         done = subprocess.run([command, *arguments], cwd=tmp_path, capture_output=True, check=False)
         assert done.returncode == 2

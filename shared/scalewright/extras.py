@@ -1,6 +1,7 @@
 """Importing what only an extra installs."""
 
 import os
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -20,3 +21,14 @@ def needing_models(module: str) -> Any:
             f"Models need {error.name}, which the cpu and gpu extras hold. "
             'Install one: pip install "scalewright[cpu]"'
         ) from None
+
+
+def on_first_use(package: str, homes: dict[str, str]) -> Callable[[str], Any]:
+    """A package's `__getattr__`, which imports each name from its module when it is asked for."""
+
+    def load(name: str) -> Any:
+        if name not in homes:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(needing_models(f"{package}.{homes[name]}"), name)
+
+    return load

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from scalewright.extras import needing_models
+from scalewright.extras import on_first_use
 
 if TYPE_CHECKING:
     from scalewright.resunet.evaluation.evaluating import evaluate
@@ -21,9 +21,4 @@ _HOMES = {
     "predict": "predicting",
     "train": "training",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(needing_models(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_first_use(__name__, _HOMES)

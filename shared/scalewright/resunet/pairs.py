@@ -18,7 +18,7 @@ from scalewright.generalisation.survey import Survey, survey_of
 from scalewright.geometry.flat import points_of
 from scalewright.geometry.parts import Geometries
 from scalewright.geometry.vectors import Indices
-from scalewright.matching.maps import matched
+from scalewright.matching.maps import Matched, matched
 from scalewright.parameters import GeneraliseParameters
 from scalewright.result import Result
 from scalewright.specification import Specification
@@ -46,6 +46,28 @@ class Pair:
     use_keys: bool = True
     weight: float = 1.0
 
+    def surveyed(
+        self, scale: int, operators: Iterable[str] | str | None, pool: Executor
+    ) -> tuple[Matched, Survey]:
+        """The maps' matching, and the source as the engine sees it."""
+        asked = GeneraliseParameters.parse(
+            scale=scale, operators=operators, id_column=self.id_column
+        )
+        lines: dict[str, Any] = {"roads": self.roads, "barriers": tuple(self.barriers)}
+        match = matched(
+            self.source,
+            self.target,
+            scale=scale,
+            specification=self.specification,
+            id_column=self.id_column,
+            key=self.key,
+            use_keys=self.use_keys,
+            **lines,
+        )
+        return match, survey_of(
+            self.source, asked, pool, specification=match.specification, **lines
+        )
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -62,19 +84,7 @@ class Examples:
 
     @classmethod
     def of(cls, pair: Pair, scale: int, pool: Executor) -> Self:
-        lines: dict[str, Any] = {"roads": pair.roads, "barriers": tuple(pair.barriers)}
-        _, found, target, _, specification, notes = matched(
-            pair.source,
-            pair.target,
-            scale=scale,
-            specification=pair.specification,
-            id_column=pair.id_column,
-            key=pair.key,
-            use_keys=pair.use_keys,
-            **lines,
-        )
-        parameters = GeneraliseParameters.parse(scale=scale, id_column=pair.id_column)
-        survey = survey_of(pair.source, parameters, pool, specification=specification, **lines)
+        (_, found, target, _, _, notes), survey = pair.surveyed(scale, None, pool)
         sources, geometries = survey.footprints, target.geometry.to_numpy()
         drawn, _ = footprints_of(geometries, np.arange(len(target)), survey.brief.crs)
         links = found.links[~found.operators["typification"][found.links["source"]]]

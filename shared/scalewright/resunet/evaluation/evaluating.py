@@ -14,15 +14,13 @@ from scalewright.footprints import Footprints, footprints_of
 from scalewright.generalisation.job import draw_map
 from scalewright.generalisation.reshaping import require_simplification
 from scalewright.generalisation.scheduling import Progress
-from scalewright.generalisation.survey import Survey, survey_of
+from scalewright.generalisation.survey import Survey
 from scalewright.geometry.parts import Geometries, single_parts
 from scalewright.geometry.vectors import Indices
 from scalewright.identity import given_ids
-from scalewright.matching.maps import Matched, matched
-from scalewright.parameters import GeneraliseParameters
+from scalewright.matching.maps import Matched
 from scalewright.resunet.evaluation.overlaps import most_overlapping, overlaps
 from scalewright.resunet.evaluation.parameters import ScoreParameters
-from scalewright.resunet.evaluation.vetting import vet
 from scalewright.resunet.model import ShapeModel
 from scalewright.resunet.pairs import Pair
 from scalewright.resunet.polygons import polygons_of
@@ -98,23 +96,9 @@ def evaluate(
     """
     d, model = ScoreParameters.parse(d=d).d, model or ShapeModel.load()
     scale, report = model.card.scale, progress or (lambda *_: None)
-    asked = GeneraliseParameters.parse(scale=scale, operators=operators, id_column=pair.id_column)
-    require_simplification("simplification" in asked.operators)
-    notes = vet(pair, model.card)
-    given: dict[str, Any] = {"roads": pair.roads, "barriers": tuple(pair.barriers)}
-    match = matched(
-        pair.source,
-        pair.target,
-        scale=scale,
-        specification=pair.specification,
-        id_column=pair.id_column,
-        key=pair.key,
-        use_keys=pair.use_keys,
-        workers=workers,
-        **given,
-    )
     with thread_pool(workers) as pool:
-        survey = survey_of(pair.source, asked, pool, specification=match.specification, **given)
+        match, survey = pair.surveyed(scale, operators, pool)
+        require_simplification(survey.brief.settings.simplification)
         ground = model.ground_of(survey)
         maps = _maps(model, ground, pool, report)
     linked, crs = np.unique(match.matching.links["target"]), survey.brief.crs
