@@ -21,6 +21,7 @@ from scalewright.identity import given_ids
 from scalewright.matching.maps import Matched
 from scalewright.resunet.evaluation.overlaps import most_overlapping, overlaps
 from scalewright.resunet.evaluation.parameters import ScoreParameters
+from scalewright.resunet.evaluation.vetting import vet
 from scalewright.resunet.model import ShapeModel
 from scalewright.resunet.pairs import Pair
 from scalewright.resunet.polygons import polygons_of
@@ -96,6 +97,7 @@ def evaluate(
     """
     d, model = ScoreParameters.parse(d=d).d, model or ShapeModel.load()
     scale, report = model.card.scale, progress or (lambda *_: None)
+    notes = vet(pair, model.card)
     with thread_pool(workers) as pool:
         match, survey = pair.surveyed(scale, operators, pool)
         require_simplification(survey.brief.settings.simplification)
