@@ -1,6 +1,6 @@
 """Why a model decided as it did."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from scalewright.extras import on_first_use
 

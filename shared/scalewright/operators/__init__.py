@@ -1,6 +1,6 @@
 """Operator inference: learning from two maps which operators each building needs."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from scalewright.extras import on_first_use
 

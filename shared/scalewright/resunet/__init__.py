@@ -1,6 +1,6 @@
 """A learned generaliser: a ResU-Net that redraws each building among its neighbours."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from scalewright.extras import on_first_use
 
