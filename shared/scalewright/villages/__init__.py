@@ -1,0 +1,1 @@
+"""Village styles from overhead imagery."""

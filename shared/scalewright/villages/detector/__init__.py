@@ -1,0 +1,1 @@
+"""The Mask R-CNN that finds buildings. Its network needs nothing of the geo stack."""

@@ -1,0 +1,59 @@
+"""A frozen, pretrained network from timm, which gives four stages of features."""
+
+import hashlib
+import json
+from functools import cached_property
+
+import safetensors
+import timm
+from torch import Tensor, nn
+
+from scalewright.errors import InputError
+from scalewright.villages.detector.hub import WEIGHTS, Folder, located
+
+STRIDES = (4, 8, 16, 32)
+# A transformer has one stride throughout, so its later blocks stand in for stages.
+_TRANSFORMER = {"dynamic_img_size": True, "dynamic_img_pad": True, "out_indices": (-7, -4, -2, -1)}
+
+
+class Backbone(nn.Module):
+    def __init__(self, name: str, folder: Folder = None) -> None:
+        super().__init__()
+        self.name, self._place = name, located(name, folder)
+        try:
+            family = json.loads((self._place / "config.json").read_bytes())["architecture"]
+            options = _TRANSFORMER if family.startswith("vit_") else {"out_indices": range(-4, 0)}
+            self.trunk = timm.create_model(
+                f"local-dir:{self._place}", pretrained=True, features_only=True, **options
+            )
+        except (KeyError, ValueError, TypeError, RuntimeError, safetensors.SafetensorError):
+            raise InputError(
+                f"The backbone {name} is damaged, or is not one of timm's with four stages."
+            ) from None
+        self.requires_grad_(False).eval()
+        self.channels: list[int] = self.trunk.feature_info.channels()
+        self.mean, self.std = (self.trunk.pretrained_cfg[it] for it in ("mean", "std"))
+
+    @cached_property
+    def digest(self) -> str:
+        """Tells these weights from any others that the name may come to stand for."""
+        with (self._place / WEIGHTS).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+    def train(self, mode: bool = True) -> "Backbone":
+        return super().train(False)
+
+    def forward(self, images: Tensor) -> list[Tensor]:
+        """From normalised images, whose sides are multiples of 32, to maps at the strides."""
+        sides, patch = images.shape[-2:], self.trunk.feature_info.reduction()[-1]
+        if patch != STRIDES[-1]:
+            # Each of a transformer's patches then stands for exactly 16 pixels.
+            images = _resized(images, [side // 16 * patch for side in sides])
+        stages = zip(self.trunk(images), STRIDES, strict=True)
+        return [_resized(stage, [side // stride for side in sides]) for stage, stride in stages]
+
+
+def _resized(maps: Tensor, size: list[int]) -> Tensor:
+    if list(maps.shape[-2:]) == size:
+        return maps
+    return nn.functional.interpolate(maps, size, mode="bilinear")

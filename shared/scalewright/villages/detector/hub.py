@@ -1,0 +1,56 @@
+"""Where a backbone's weights are: in a folder of the user's, or on the model hub."""
+
+import os
+import re
+from os import PathLike
+from pathlib import Path
+
+from scalewright.errors import InputError, SetUpError
+from scalewright.extras import needing_models
+
+FOLDER_SETTING = "SCALEWRIGHT_BACKBONES"
+NAME = r"[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.-]*"
+WEIGHTS = "model.safetensors"
+_FILES = ["config.json", WEIGHTS]
+
+Folder = str | PathLike[str] | None
+
+
+def fetch_backbone(name: str, folder: Folder = None) -> Path:
+    """Download a backbone into `folder/name`, or else into the hub's cache, and return where."""
+    hub = needing_models("huggingface_hub")
+    place = Path(folder, _checked(name)) if folder else None
+    try:
+        for file in _FILES:
+            path = hub.hf_hub_download(_checked(name), file, local_dir=place)
+    except Exception as error:  # the hub's errors share no narrower base
+        raise SetUpError(
+            f"The backbone {name} could not be downloaded ({type(error).__name__}). Check its "
+            "name. With no internet, run `scalewright villages fetch-backbone FOLDER` elsewhere, "
+            f"copy the folder here, and name it in {FOLDER_SETTING}."
+        ) from error
+    return Path(path).parent
+
+
+def located(name: str, folder: Folder = None) -> Path:
+    """The backbone's own folder. Where a folder is given or set, the hub is never asked."""
+    if not (folder := folder or os.environ.get(FOLDER_SETTING)):
+        cached = needing_models("huggingface_hub").try_to_load_from_cache(_checked(name), WEIGHTS)
+        is_cached = isinstance(cached, str) and _is_whole(Path(cached).parent)
+        return Path(cached).parent if is_cached else fetch_backbone(name)
+    if not _is_whole(place := Path(folder, _checked(name))):
+        raise SetUpError(
+            f"{folder} does not hold the backbone {name}. Fetch it: "
+            f"scalewright villages fetch-backbone {folder} --backbone {name}"
+        )
+    return place
+
+
+def _is_whole(place: Path) -> bool:
+    return all((place / it).is_file() for it in _FILES)
+
+
+def _checked(name: str) -> str:
+    if not re.fullmatch(NAME, name):
+        raise InputError(f"{name!r} is no backbone's name. One looks like timm/resnet50.a1_in1k.")
+    return name

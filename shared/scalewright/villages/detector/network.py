@@ -1,0 +1,128 @@
+"""torchvision's Mask R-CNN, with a 256-channel FPN over a frozen backbone, and slim heads."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torchvision.models.detection import MaskRCNN
+from torchvision.models.detection.anchor_utils import AnchorGenerator
+from torchvision.models.detection.faster_rcnn import FastRCNNPredictor
+from torchvision.models.detection.image_list import ImageList
+from torchvision.models.detection.mask_rcnn import MaskRCNNPredictor
+from torchvision.models.detection.rpn import RPNHead
+from torchvision.ops import Conv2dNormActivation, FeaturePyramidNetwork
+
+from scalewright.villages.detector.backbone import Backbone
+
+CHANNELS = 256
+LEVELS = (2, 3, 4, 5)
+# The weights under this name are the hub's, and are not stored with a detector.
+FROZEN = "backbone.body.frozen."
+_SLIM = 64
+_HIDDEN = 512
+_ANCHORS = ((14, 22), (34, 52), (80, 120), (180, 270))
+_LEAST_SCORE = 0.05
+# For each 256 × 256 pixels. The densest of the reference tiles has 60 buildings.
+_PROPOSALS, _BUILDINGS = 400, 120
+
+
+class Found(NamedTuple):
+    """The buildings of one image, the surest first."""
+
+    boxes: Tensor  # (n, 4): left, top, right and bottom, in pixels
+    scores: Tensor
+    masks: Tensor  # (n, 28, 28): probabilities over each box
+
+
+class _Body(nn.Module):
+    """The backbone's stages, standardised: some backbones have a few enormous channels."""
+
+    def __init__(self, backbone: Backbone) -> None:
+        super().__init__()
+        self.frozen = backbone
+        self.norms = nn.ModuleList(nn.BatchNorm2d(it, affine=False) for it in backbone.channels)
+
+    def forward(self, images: Tensor) -> dict[str, Tensor]:
+        stages = zip(self.norms, self.frozen(images), strict=True)
+        return {str(k): norm(stage) for k, (norm, stage) in enumerate(stages)}
+
+
+class _Pyramid(nn.Module):
+    out_channels = CHANNELS
+
+    def __init__(self, backbone: Backbone) -> None:
+        super().__init__()
+        self.body = _Body(backbone)
+        self.fpn = FeaturePyramidNetwork(backbone.channels, CHANNELS, norm_layer=nn.BatchNorm2d)
+
+    def forward(self, images: Tensor) -> dict[str, Tensor]:
+        return self.fpn(self.body(images))
+
+
+def slim_network(backbone: Backbone) -> MaskRCNN:
+    """With new weights in all but the backbone."""
+    anchors = AnchorGenerator(_ANCHORS, ((0.5, 1.0, 2.0),) * len(_ANCHORS))
+    proposer = RPNHead(_SLIM, anchors.num_anchors_per_location()[0])
+    proposer.conv.insert(0, _narrowing(0))
+    summary = [nn.Flatten(), nn.Linear(_SLIM * 7 * 7, _HIDDEN), nn.ReLU()]
+    return MaskRCNN(
+        _Pyramid(backbone),
+        image_mean=backbone.mean,
+        image_std=backbone.std,
+        rpn_anchor_generator=anchors,
+        rpn_head=proposer,
+        rpn_pre_nms_top_n_train=1_000,
+        rpn_post_nms_top_n_train=600,
+        rpn_batch_size_per_image=512,
+        box_head=_narrowing(3).extend(summary),
+        box_predictor=FastRCNNPredictor(_HIDDEN, 2),
+        box_batch_size_per_image=256,
+        box_positive_fraction=0.33,
+        mask_head=_narrowing(4),
+        mask_predictor=MaskRCNNPredictor(_SLIM, _SLIM, 2),
+    )
+
+
+def _narrowing(depth: int) -> nn.Sequential:
+    first = Conv2dNormActivation(CHANNELS, _SLIM, 1)
+    return nn.Sequential(first, *(Conv2dNormActivation(_SLIM, _SLIM) for _ in range(depth)))
+
+
+def normalised(network: MaskRCNN, images: Tensor) -> Tensor:
+    """Takes (n, 3, rows, columns) from 0 to 1. This replaces torchvision's resize to 800 pixels."""
+    return network.transform.normalize(images).contiguous(memory_format=torch.channels_last)
+
+
+def level_of(network: MaskRCNN, images: Tensor, level: int) -> Tensor:
+    """One level of the pyramid, without the cost of the finer ones."""
+    fpn, first = network.backbone.fpn, LEVELS.index(level)
+    stages = list(network.backbone.body(normalised(network, images)).values())
+    merged = fpn.inner_blocks[-1](stages[-1])
+    for k in reversed(range(first, len(stages) - 1)):
+        merged = fpn.inner_blocks[k](stages[k]) + nn.functional.interpolate(merged, scale_factor=2)
+    return fpn.layer_blocks[first](merged)
+
+
+def found_in(network: MaskRCNN, images: Tensor, pyramid: dict[str, Tensor]) -> list[Found]:
+    """Masks stay the size of their boxes: torchvision would paste each into a whole image."""
+    tiles = max(1.0, images[0, 0].numel() / 256**2)
+    rpn, heads = network.rpn, network.roi_heads
+    rpn._pre_nms_top_n["testing"] = round(2 * _PROPOSALS * tiles)
+    rpn._post_nms_top_n["testing"] = round(_PROPOSALS * tiles)
+    heads.detections_per_img = round(_BUILDINGS * tiles)
+    rpn.score_thresh = heads.score_thresh = _LEAST_SCORE
+    proposals, _ = rpn(listed := _listed(images), pyramid)
+    answers, _ = heads(pyramid, proposals, listed.image_sizes)
+    rpn.score_thresh = 0.0
+    return [Found(it["boxes"], it["scores"], it["masks"][:, 0]) for it in answers]
+
+
+def losses_of(network: MaskRCNN, images: Tensor, targets: list[dict[str, Tensor]]) -> Tensor:
+    pyramid = network.backbone(normalised(network, images))
+    proposals, proposing = network.rpn(listed := _listed(images), pyramid, targets)
+    _, refining = network.roi_heads(pyramid, proposals, listed.image_sizes, targets)
+    return torch.stack([*proposing.values(), *refining.values()])
+
+
+def _listed(images: Tensor) -> ImageList:
+    return ImageList(images, [tuple(images.shape[-2:])] * len(images))
