@@ -21,9 +21,10 @@ class _Version(pydantic.BaseModel):
 
 @dataclass(frozen=True)
 class ModelFormat(Generic[Card]):
-    family: str  # as in the command that trains it
+    family: str
     card: type[Card]
     version: int
+    command: str  # that makes one
 
     @property
     def _key(self) -> str:
@@ -44,7 +45,7 @@ class ModelFormat(Generic[Card]):
             return self.card.model_validate_json(text), tensors
         except (safetensors.SafetensorError, OSError, KeyError, pydantic.ValidationError):
             raise InputError(
-                f"{path} is damaged, or is not a model from `scalewright {self.family} train`."
+                f"{path} is damaged, or is not a model from `scalewright {self.command}`."
             ) from None
 
     def write(self, card: Card, tensors: Tensors, path: Path, *, overwrite: bool) -> None:

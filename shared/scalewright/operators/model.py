@@ -18,7 +18,7 @@ from scalewright.operators.card import FORMAT_VERSION, Card
 from scalewright.operators.kinds import Predictor, predictor_of
 from scalewright.parameters import SHIPPED
 
-_FORMAT = ModelFormat("operators", Card, FORMAT_VERSION)
+_FORMAT = ModelFormat("operators", Card, FORMAT_VERSION, "operators train")
 SHIPPED_FILE = Path(__file__).with_name("shipped.safetensors")
 # Coarser than the rounding of any runtime, so that a batch's size or a device rarely shows.
 _DECIMALS = 4

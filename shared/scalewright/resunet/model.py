@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 GRAPH = "onnx"
 SHIPPED_FILE = Path(__file__).with_name("shipped.safetensors")
-_FORMAT = ModelFormat("resunet", Card, FORMAT_VERSION)
+_FORMAT = ModelFormat("resunet", Card, FORMAT_VERSION, "resunet train")
 # Pixels times channels in a pass: few enough for a processor's cache, or enough to fill a GPU.
 _PASS = {"cpu": 2**19, "cuda": 2**26}
 # The pixels of the views that a task holds at once.

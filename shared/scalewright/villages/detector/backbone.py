@@ -2,14 +2,18 @@
 
 import hashlib
 import json
-from functools import cached_property
+from functools import cached_property, lru_cache
 
+import numpy as np
 import safetensors
 import timm
+import torch
 from torch import Tensor, nn
+from torchvision.transforms.v2.functional import normalize
 
 from scalewright.errors import InputError
-from scalewright.villages.detector.hub import WEIGHTS, Folder, located
+from scalewright.learning.fitting import device
+from scalewright.villages.detector.hub import WEIGHTS, located
 
 STRIDES = (4, 8, 16, 32)
 # A transformer has one stride throughout, so its later blocks stand in for stages.
@@ -17,9 +21,9 @@ _TRANSFORMER = {"dynamic_img_size": True, "dynamic_img_pad": True, "out_indices"
 
 
 class Backbone(nn.Module):
-    def __init__(self, name: str, folder: Folder = None) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__()
-        self.name, self._place = name, located(name, folder)
+        self.name, self._place = name, located(name)
         try:
             family = json.loads((self._place / "config.json").read_bytes())["architecture"]
             options = _TRANSFORMER if family.startswith("vit_") else {"out_indices": range(-4, 0)}
@@ -40,6 +44,14 @@ class Backbone(nn.Module):
         with (self._place / WEIGHTS).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
+    def channels_at(self, level: int) -> int:
+        return self.channels[STRIDES.index(2**level)]
+
+    @torch.inference_mode()
+    def maps(self, images: np.ndarray, level: int) -> Tensor:
+        """As a detector's, but of the stage at that level."""
+        return self(normalize(pixels_of(images), self.mean, self.std))[STRIDES.index(2**level)]
+
     def train(self, mode: bool = True) -> "Backbone":
         return super().train(False)
 
@@ -51,6 +63,17 @@ class Backbone(nn.Module):
             images = _resized(images, [side // 16 * patch for side in sides])
         stages = zip(self.trunk(images), STRIDES, strict=True)
         return [_resized(stage, [side // stride for side in sides]) for stage, stride in stages]
+
+
+@lru_cache(maxsize=2)
+def backbone_named(name: str) -> Backbone:
+    """Ready to run. It is frozen, so all its users may share it."""
+    return Backbone(name).to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def pixels_of(images: np.ndarray) -> Tensor:
+    """From uint8 to shares of white, where the networks run."""
+    return torch.tensor(images).to(device(), memory_format=torch.channels_last) / 255
 
 
 def _resized(maps: Tensor, size: list[int]) -> Tensor:

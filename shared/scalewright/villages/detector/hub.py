@@ -7,16 +7,14 @@ from pathlib import Path
 
 from scalewright.errors import InputError, SetUpError
 from scalewright.extras import needing_models
+from scalewright.villages.parameters import BACKBONE_NAME, DEFAULT_BACKBONE
 
 FOLDER_SETTING = "SCALEWRIGHT_BACKBONES"
-NAME = r"[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.-]*"
 WEIGHTS = "model.safetensors"
 _FILES = ["config.json", WEIGHTS]
 
-Folder = str | PathLike[str] | None
 
-
-def fetch_backbone(name: str, folder: Folder = None) -> Path:
+def fetch_backbone(name: str = DEFAULT_BACKBONE, folder: str | PathLike[str] | None = None) -> Path:
     """Download a backbone into `folder/name`, or else into the hub's cache, and return where."""
     hub = needing_models("huggingface_hub")
     place = Path(folder, _checked(name)) if folder else None
@@ -32,9 +30,9 @@ def fetch_backbone(name: str, folder: Folder = None) -> Path:
     return Path(path).parent
 
 
-def located(name: str, folder: Folder = None) -> Path:
-    """The backbone's own folder. Where a folder is given or set, the hub is never asked."""
-    if not (folder := folder or os.environ.get(FOLDER_SETTING)):
+def located(name: str) -> Path:
+    """The backbone's own folder. Where a folder is set, the hub is never asked."""
+    if not (folder := os.environ.get(FOLDER_SETTING)):
         cached = needing_models("huggingface_hub").try_to_load_from_cache(_checked(name), WEIGHTS)
         is_cached = isinstance(cached, str) and _is_whole(Path(cached).parent)
         return Path(cached).parent if is_cached else fetch_backbone(name)
@@ -51,6 +49,6 @@ def _is_whole(place: Path) -> bool:
 
 
 def _checked(name: str) -> str:
-    if not re.fullmatch(NAME, name):
-        raise InputError(f"{name!r} is no backbone's name. One looks like timm/resnet50.a1_in1k.")
+    if not re.fullmatch(BACKBONE_NAME, name):
+        raise InputError(f"{name!r} is no backbone's name. One looks like {DEFAULT_BACKBONE}.")
     return name

@@ -103,22 +103,23 @@ def level_of(network: MaskRCNN, images: Tensor, level: int) -> Tensor:
     return fpn.layer_blocks[first](merged)
 
 
-def found_in(network: MaskRCNN, images: Tensor, pyramid: dict[str, Tensor]) -> list[Found]:
+def found_in(
+    network: MaskRCNN, images: Tensor, pyramid: dict[str, Tensor], least_score: float = _LEAST_SCORE
+) -> list[Found]:
     """Masks stay the size of their boxes: torchvision would paste each into a whole image."""
     tiles = max(1.0, images[0, 0].numel() / 256**2)
     rpn, heads = network.rpn, network.roi_heads
     rpn._pre_nms_top_n["testing"] = round(2 * _PROPOSALS * tiles)
     rpn._post_nms_top_n["testing"] = round(_PROPOSALS * tiles)
     heads.detections_per_img = round(_BUILDINGS * tiles)
-    rpn.score_thresh = heads.score_thresh = _LEAST_SCORE
+    rpn.score_thresh, heads.score_thresh = _LEAST_SCORE, least_score
     proposals, _ = rpn(listed := _listed(images), pyramid)
     answers, _ = heads(pyramid, proposals, listed.image_sizes)
-    rpn.score_thresh = 0.0
     return [Found(it["boxes"], it["scores"], it["masks"][:, 0]) for it in answers]
 
 
 def losses_of(network: MaskRCNN, images: Tensor, targets: list[dict[str, Tensor]]) -> Tensor:
-    pyramid = network.backbone(normalised(network, images))
+    pyramid, network.rpn.score_thresh = network.backbone(normalised(network, images)), 0.0
     proposals, proposing = network.rpn(listed := _listed(images), pyramid, targets)
     _, refining = network.roi_heads(pyramid, proposals, listed.image_sizes, targets)
     return torch.stack([*proposing.values(), *refining.values()])
