@@ -10,7 +10,7 @@ from torchvision.models.detection.faster_rcnn import FastRCNNPredictor
 from torchvision.models.detection.image_list import ImageList
 from torchvision.models.detection.mask_rcnn import MaskRCNNPredictor
 from torchvision.models.detection.rpn import RPNHead
-from torchvision.ops import Conv2dNormActivation, FeaturePyramidNetwork
+from torchvision.ops import Conv2dNormActivation, FeaturePyramidNetwork, MultiScaleRoIAlign
 
 from scalewright.villages.detector.backbone import Backbone
 
@@ -54,16 +54,33 @@ class _Pyramid(nn.Module):
         super().__init__()
         self.body = _Body(backbone)
         self.fpn = FeaturePyramidNetwork(backbone.channels, CHANNELS, norm_layer=nn.BatchNorm2d)
+        # A full convolution of the finest level would cost half as much as the whole backbone.
+        self.fpn.layer_blocks[0] = Conv2dNormActivation(
+            CHANNELS, CHANNELS, groups=CHANNELS, activation_layer=None
+        )
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
         return self.fpn(self.body(images))
+
+
+class _NarrowPool(MultiScaleRoIAlign):
+    """Narrows the levels before it pools the boxes, which on a processor is the costly part."""
+
+    def __init__(self, side: int) -> None:
+        super().__init__([str(k) for k in range(len(LEVELS))], side, sampling_ratio=2)
+        self.narrowing = nn.ModuleList(Conv2dNormActivation(CHANNELS, _SLIM, 1) for _ in LEVELS)
+
+    def forward(self, pyramid: dict[str, Tensor], *boxes_and_sizes: list) -> Tensor:
+        levels = zip(pyramid.items(), self.narrowing, strict=True)
+        narrow = {name: narrowed(it).contiguous() for (name, it), narrowed in levels}
+        return super().forward(narrow, *boxes_and_sizes)
 
 
 def slim_network(backbone: Backbone) -> MaskRCNN:
     """With new weights in all but the backbone."""
     anchors = AnchorGenerator(_ANCHORS, ((0.5, 1.0, 2.0),) * len(_ANCHORS))
     proposer = RPNHead(_SLIM, anchors.num_anchors_per_location()[0])
-    proposer.conv.insert(0, _narrowing(0))
+    proposer.conv.insert(0, nn.Sequential(nn.Conv2d(CHANNELS, _SLIM, 1), nn.ReLU()))
     summary = [nn.Flatten(), nn.Linear(_SLIM * 7 * 7, _HIDDEN), nn.ReLU()]
     return MaskRCNN(
         _Pyramid(backbone),
@@ -74,18 +91,19 @@ def slim_network(backbone: Backbone) -> MaskRCNN:
         rpn_pre_nms_top_n_train=1_000,
         rpn_post_nms_top_n_train=600,
         rpn_batch_size_per_image=512,
-        box_head=_narrowing(3).extend(summary),
+        box_roi_pool=_NarrowPool(7),
+        box_head=_convolutions(3).extend(summary),
         box_predictor=FastRCNNPredictor(_HIDDEN, 2),
         box_batch_size_per_image=256,
         box_positive_fraction=0.33,
-        mask_head=_narrowing(4),
+        mask_roi_pool=_NarrowPool(14),
+        mask_head=_convolutions(4),
         mask_predictor=MaskRCNNPredictor(_SLIM, _SLIM, 2),
     )
 
 
-def _narrowing(depth: int) -> nn.Sequential:
-    first = Conv2dNormActivation(CHANNELS, _SLIM, 1)
-    return nn.Sequential(first, *(Conv2dNormActivation(_SLIM, _SLIM) for _ in range(depth)))
+def _convolutions(depth: int) -> nn.Sequential:
+    return nn.Sequential(*(Conv2dNormActivation(_SLIM, _SLIM) for _ in range(depth)))
 
 
 def normalised(network: MaskRCNN, images: Tensor) -> Tensor:
