@@ -14,7 +14,7 @@ from scalewright.files.table_stream import stream_of
 from scalewright.files.writing import check_crs_fits, write_in_place
 
 # A spreadsheet runs a cell that begins so, unless it is a plain number.
-_FORMULA = r"\s*[=+\-@]|[\t\r]"
+FORMULA = r"\s*[=+\-@]|[\t\r]"
 _NEGATIVE = r"-\d+(\.\d+)?"
 
 
@@ -58,7 +58,7 @@ def _write_csv(attributes: pd.DataFrame, path: Path) -> None:
     for name in table.select_dtypes("str"):
         text = table[name]
         table[name] = text.mask(
-            text.str.match(_FORMULA) & ~text.str.fullmatch(_NEGATIVE), "'" + text
+            text.str.match(FORMULA) & ~text.str.fullmatch(_NEGATIVE), "'" + text
         )
     # Without the byte order mark, Excel takes the text for the system's own encoding.
     table.to_csv(path, index=False, encoding="utf-8-sig", lineterminator="\r\n")

@@ -79,11 +79,17 @@ class ExtractParameters(DetectParameters):
     )
 
 
+MOST_CHANNELS = 256
+Channels = Annotated[int, Field(ge=1, le=MOST_CHANNELS)] | Literal["paper"] | None
+
+
 class FitParameters(Parameters):
     """Select the channels that tell the styles apart, and fit a classifier on them."""
 
-    channels: int | None = Field(
-        None, ge=1, le=256, description="Keep the top so many. By default, each style's best one."
+    channels: Annotated[Channels, BeforeValidator(lower)] = Field(
+        None,
+        description="How many to keep, or paper for each style's best one. By default 16, or two "
+        "for each style if that is more.",
     )
     pooling: Pooling = Field(
         "buildings", description="Use what was pooled over the buildings, or over the whole image."
