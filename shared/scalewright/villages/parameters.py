@@ -9,6 +9,7 @@ from scalewright.parameters import Parameters, lower, words
 DEFAULT_BACKBONE = "timm/resnet50.a1_in1k"
 BACKBONE_NAME = r"^[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.-]*$"
 BackboneName = Annotated[str, Field(pattern=BACKBONE_NAME, max_length=200)]
+Band = Annotated[int, Field(ge=1, le=65_535)]
 Pooling = Annotated[Literal["buildings", "image"], BeforeValidator(lower)]
 Seed = Annotated[int, Field(ge=0, lt=2**31, description="The same seed gives the same result.")]
 
@@ -21,7 +22,7 @@ def _level(level: object) -> object:
 class ImageryParameters(Parameters):
     """How to read imagery."""
 
-    bands: Annotated[tuple[int, int, int] | None, BeforeValidator(words)] = Field(
+    bands: Annotated[tuple[Band, Band, Band] | None, BeforeValidator(words)] = Field(
         None,
         description="The numbers of the red, green and blue bands, from 1. By default the bands "
         "that the file marks so, or else its first three.",

@@ -1,0 +1,1 @@
+"""Overhead imagery of any size and kind, as pictures in true metres. Begin with opening.py."""
