@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 from scalewright.parameters import Parameters, lower, words
 
 DEFAULT_BACKBONE = "timm/resnet50.a1_in1k"
+RADIUS_M, GAP_M, LEAST_BUILDINGS = 150.0, 50.0, 5
 BACKBONE_NAME = r"^[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.-]*$"
 BackboneName = Annotated[str, Field(pattern=BACKBONE_NAME, max_length=200)]
 Band = Annotated[int, Field(ge=1, le=65_535)]
@@ -73,7 +74,13 @@ class ExtractParameters(DetectParameters):
         None, description="Take the channels of this backbone's own stage, and not the pyramid's."
     )
     radius_m: float = Field(
-        150, ge=10, le=5_000, description="How far a village that is given as a point reaches."
+        RADIUS_M, ge=10, le=5_000, description="How far a village that is given as a point reaches."
+    )
+    gap_m: float = Field(
+        GAP_M, ge=1, le=500, description="Where no villages are given, a wider gap parts two."
+    )
+    least_buildings: int = Field(
+        LEAST_BUILDINGS, ge=1, description="Where no villages are given, fewer make none."
     )
     id_column: str | None = Field(
         None, description="The column that identifies a village. By default id, name or the like."
@@ -105,5 +112,5 @@ class ProximityParameters(Parameters):
     clusters: int | None = Field(
         None, ge=2, le=100, description="For k-means. By default as many as there are styles."
     )
-    neighbours: int = Field(8, ge=1, le=50, description="The links of a village in the network.")
+    neighbours: int = Field(8, ge=1, le=50, description="Link each village to so many others.")
     seed: Seed = 0
