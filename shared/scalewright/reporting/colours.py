@@ -34,5 +34,10 @@ def distinct_colours(count: int) -> tuple[str, ...]:
     return tuple(colours[:count])
 
 
+def ink_on(colour: str) -> str:
+    """Black or white, whichever is easier to read on the colour."""
+    return "#000" if _oklab(np.array(list(bytes.fromhex(colour[1:]))))[0] > 0.6 else "#fff"
+
+
 def _oklab(rgb: np.ndarray) -> np.ndarray:
     return np.cbrt((rgb / 255) ** 2.2 @ np.transpose(_TO_CONES)) @ np.transpose(_TO_OKLAB)

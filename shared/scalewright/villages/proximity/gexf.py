@@ -56,7 +56,8 @@ def _lines(
         )
     yield f'</nodes>\n<edges count="{len(pairs)}">'
     for number, (one, other, weight) in enumerate(zip(*pairs.T, weights, strict=True)):
-        yield f'<edge id="{number}" source={names[one]} target={names[other]} weight="{weight:.4f}"/>'
+        ends = f"source={names[one]} target={names[other]}"
+        yield f'<edge id="{number}" {ends} weight="{weight:.4f}"/>'
     yield "</edges>\n</graph>\n</gexf>"
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from scalewright.reporting.wording import percent
 from scalewright.villages.features import Features
+from scalewright.villages.label_ids import listed
 from scalewright.villages.proximity.relating import Proximity
 from scalewright.villages.styles.classifying import Classification
 from scalewright.villages.styles.model import StyleModel
@@ -104,6 +105,12 @@ class Findings:
             notes.append(
                 f"{percent(share)} of the villages are unlike the labelled ones. A style may be "
                 "missing, or the imagery may differ in camera, season or light."
+            )
+        villages = self.near.classified.dropna(subset=["label", "style"])
+        if disputed := villages["village_id"][villages["label"] != villages["style"]].tolist():
+            notes.append(
+                "The model gives these villages another style than their label, and this page "
+                f"shows the model's: {listed(disputed)}."
             )
         if np.median(card.stability) < _STABLE:
             notes.append(

@@ -1,9 +1,11 @@
 """The findings as one HTML page."""
 
+from string import ascii_uppercase
+
 import numpy as np
 import pandas as pd
 
-from scalewright.reporting.colours import distinct_colours
+from scalewright.reporting.colours import distinct_colours, ink_on
 from scalewright.reporting.pages import template_of
 from scalewright.villages.ablation import Trial
 from scalewright.villages.proximity.layout import layout_of
@@ -15,15 +17,17 @@ from scalewright.villages.report.pictures import Pictures
 from scalewright.villages.styles.classifying import MIXED
 
 _MOST_DRAWN = 400
+_LETTERS = [first + second for first in ("", "A") for second in ascii_uppercase]
 
 
 def render(found: Findings, trial: Trial, pictures: Pictures) -> str:
     near, regions = found.near, found.near.regions()
     # No cluster has a style's colour, since they are different things.
     tints = np.array(distinct_colours(len(near.styles) + len(found.clusters))[len(near.styles) :])
+    letters = dict(zip(near.styles, _LETTERS, strict=False))
     has_map = regions is not None and len(regions) > 0
     ablation = found.ablation.astype(object).where(found.ablation.notna(), None)
-    return template_of(__package__).render(
+    return template_of(__package__, ink_on=ink_on).render(
         found=found,
         card=found.model.card,
         statuses=found.classification.summary()["statuses"],
@@ -31,8 +35,9 @@ def render(found: Findings, trial: Trial, pictures: Pictures) -> str:
         styled=len(near.members),
         near=near,
         colours=near.colours,
+        letters=letters,
         tints=tints,
-        map=plots.style_map(regions, near.classified, near.colours) if has_map else None,
+        map=plots.style_map(regions, near.classified, near.colours, letters) if has_map else None,
         networks=_networks(near, tints) if len(near.members) > 1 else None,
         between=_between(near.between_styles()),
         ablation=ablation.to_dict("records"),

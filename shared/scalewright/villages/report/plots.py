@@ -38,7 +38,10 @@ _MARKS = {
 
 
 def style_map(
-    regions: gpd.GeoDataFrame, villages: gpd.GeoDataFrame, colours: Mapping[str, str]
+    regions: gpd.GeoDataFrame,
+    villages: gpd.GeoDataFrame,
+    colours: Mapping[str, str],
+    letters: Mapping[str, str],
 ) -> dict[str, object]:
     """Its `url`, whether each village `is_marked`, and how many regions are `left_out`."""
     plane = Plane(regions.geometry)
@@ -58,8 +61,7 @@ def style_map(
             places = shapely.point_on_surface(plane.onto(its.geometry.to_numpy()))
             grown = size if status == "classified" else 1.6 * size
             axes.scatter(*shapely.get_coordinates(places).T, grown, **_MARKS[status], zorder=2)
-    numbers = {style: number for number, style in enumerate(colours, 1)}
-    _name_groups(axes, middles, styles.map(numbers).to_numpy(), "{}")
+    _name_groups(axes, middles, styles.map(letters).to_numpy())
     _add_scale_bar(axes)
     return {"url": _bitmap_url(axes), "is_marked": is_marked, "left_out": int((~is_shown).sum())}
 
@@ -76,7 +78,7 @@ def network(
     size = np.clip(350 * inches**2 / len(layout), 0.8, 7 * inches)
     axes.scatter(*layout[order].T, size, np.array(colours)[order], lw=0, clip_on=False)
     if clusters is not None:
-        _name_groups(axes, layout, clusters, "C{}")
+        _name_groups(axes, layout, clusters)
     return _bitmap_url(axes)
 
 
@@ -100,7 +102,7 @@ def _fill(axes: Axes, shapes: np.ndarray, colour: str, edge: str) -> None:
     axes.add_artist(PathPatch(Path(points, codes), fc=colour, ec=edge, linewidth=0.4))
 
 
-def _name_groups(axes: Axes, places: Matrix, groups: Rows, pattern: str) -> None:
+def _name_groups(axes: Axes, places: Matrix, groups: np.ndarray) -> None:
     """Each where it is thickest, for readers who cannot tell the colours apart."""
     some = sample(len(places), 5_000, 0)
     places, groups = places[some], groups[some]
@@ -111,7 +113,7 @@ def _name_groups(axes: Axes, places: Matrix, groups: Rows, pattern: str) -> None
         own = np.flatnonzero(groups == group)
         out = np.hypot(*(places[own] - np.median(places[own], axis=0)).T)
         x, y = places[own[np.lexsort((out, -purity[own]))[0]]]
-        axes.text(x, y, pattern.format(group), ha="center", va="center", size=8, bbox=box)
+        axes.text(x, y, str(group), ha="center", va="center", size=8, bbox=box)
 
 
 def _add_scale_bar(axes: Axes) -> None:
