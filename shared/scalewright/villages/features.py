@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-from scalewright.villages.parameters import BackboneName, Pooling
+from scalewright.villages.parameters import RADIUS_M, BackboneName, Pooling
 
 Vectors = NDArray[np.float32]
 # For each channel, so many of the buildings that excite it most are kept.
@@ -49,6 +49,7 @@ class Features:
     exciting: pd.DataFrame
     recipe: Recipe
     notes: tuple[str, ...] = ()
+    radius_m: float = RADIUS_M  # of the villages that are points
 
     def __len__(self) -> int:
         return len(self.villages)
@@ -64,7 +65,7 @@ class Features:
         villages = self.villages.iloc[rows].reset_index(drop=True)
         exciting = self.exciting[self.exciting["village_id"].isin(villages["village_id"])]
         vectors = self.over_buildings[rows], self.over_image[rows]
-        return type(self)(villages, *vectors, exciting, self.recipe, self.notes)
+        return type(self)(villages, *vectors, exciting, self.recipe, self.notes, self.radius_m)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -78,6 +79,7 @@ class Features:
             ranked.groupby("channel").head(MOST_EXCITING).reset_index(drop=True),
             parts[0].recipe,
             tuple(dict.fromkeys(note for it in parts for note in it.notes)),
+            parts[0].radius_m,
         )
 
     @classmethod

@@ -1,0 +1,1 @@
+"""Running the networks over imagery, window by window. Begin with viewer.py."""
