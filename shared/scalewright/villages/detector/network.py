@@ -1,5 +1,6 @@
 """torchvision's Mask R-CNN, with a 256-channel FPN over a frozen backbone, and slim heads."""
 
+import math
 from typing import NamedTuple
 
 import torch
@@ -9,7 +10,8 @@ from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.faster_rcnn import FastRCNNPredictor
 from torchvision.models.detection.image_list import ImageList
 from torchvision.models.detection.mask_rcnn import MaskRCNNPredictor
-from torchvision.models.detection.rpn import RPNHead
+from torchvision.models.detection.roi_heads import RoIHeads
+from torchvision.models.detection.rpn import RegionProposalNetwork, RPNHead
 from torchvision.ops import Conv2dNormActivation, FeaturePyramidNetwork, MultiScaleRoIAlign
 
 from scalewright.villages.detector.backbone import Backbone
@@ -23,7 +25,7 @@ _HIDDEN = 512
 _ANCHORS = ((14, 22), (34, 52), (80, 120), (180, 270))
 _LEAST_SCORE = 0.05
 # For each 256 × 256 pixels. The densest of the reference tiles has 60 buildings.
-_PROPOSALS, _BUILDINGS = 400, 120
+_PROPOSALS, _BUILDINGS, _TAUGHT_BOXES = 300, 100, 96
 
 
 class Found(NamedTuple):
@@ -88,13 +90,9 @@ def slim_network(backbone: Backbone) -> MaskRCNN:
         image_std=backbone.std,
         rpn_anchor_generator=anchors,
         rpn_head=proposer,
-        rpn_pre_nms_top_n_train=1_000,
-        rpn_post_nms_top_n_train=600,
-        rpn_batch_size_per_image=512,
         box_roi_pool=_NarrowPool(7),
         box_head=_convolutions(3).extend(summary),
         box_predictor=FastRCNNPredictor(_HIDDEN, 2),
-        box_batch_size_per_image=256,
         box_positive_fraction=0.33,
         mask_roi_pool=_NarrowPool(14),
         mask_head=_convolutions(4),
@@ -125,11 +123,7 @@ def found_in(
     network: MaskRCNN, images: Tensor, pyramid: dict[str, Tensor], least_score: float = _LEAST_SCORE
 ) -> list[Found]:
     """Masks stay the size of their boxes: torchvision would paste each into a whole image."""
-    tiles = max(1.0, images[0, 0].numel() / 256**2)
-    rpn, heads = network.rpn, network.roi_heads
-    rpn._pre_nms_top_n["testing"] = round(2 * _PROPOSALS * tiles)
-    rpn._post_nms_top_n["testing"] = round(_PROPOSALS * tiles)
-    heads.detections_per_img = round(_BUILDINGS * tiles)
+    rpn, heads = _sized_for(network, images)
     rpn.score_thresh, heads.score_thresh = _LEAST_SCORE, least_score
     proposals, _ = rpn(listed := _listed(images), pyramid)
     answers, _ = heads(pyramid, proposals, listed.image_sizes)
@@ -137,10 +131,22 @@ def found_in(
 
 
 def losses_of(network: MaskRCNN, images: Tensor, targets: list[dict[str, Tensor]]) -> Tensor:
-    pyramid, network.rpn.score_thresh = network.backbone(normalised(network, images)), 0.0
-    proposals, proposing = network.rpn(listed := _listed(images), pyramid, targets)
-    _, refining = network.roi_heads(pyramid, proposals, listed.image_sizes, targets)
+    rpn, heads = _sized_for(network, images)
+    pyramid, rpn.score_thresh = network.backbone(normalised(network, images)), 0.0
+    proposals, proposing = rpn(listed := _listed(images), pyramid, targets)
+    _, refining = heads(pyramid, proposals, listed.image_sizes, targets)
     return torch.stack([*proposing.values(), *refining.values()])
+
+
+def _sized_for(network: MaskRCNN, images: Tensor) -> tuple[RegionProposalNetwork, RoIHeads]:
+    """torchvision's counts are for an image, whatever its size. Ours follow the ground shown."""
+    tiles = math.ceil(images[0, 0].numel() / 256**2)
+    rpn, heads = network.rpn, network.roi_heads
+    rpn._pre_nms_top_n = dict.fromkeys(("training", "testing"), 2 * _PROPOSALS * tiles)
+    rpn._post_nms_top_n = dict.fromkeys(("training", "testing"), _PROPOSALS * tiles)
+    heads.fg_bg_sampler.batch_size_per_image = _TAUGHT_BOXES * tiles
+    heads.detections_per_img = _BUILDINGS * tiles
+    return rpn, heads
 
 
 def _listed(images: Tensor) -> ImageList:
