@@ -19,6 +19,7 @@ from scalewright_cli import (
     resunet_commands,
     server_commands,
     study_commands,
+    village_commands,
 )
 
 app = typer.Typer(
@@ -147,6 +148,7 @@ def demo(as_json: options.Json = False) -> None:
 
 app.add_typer(operator_commands.app, name="operators")
 app.add_typer(resunet_commands.app, name="resunet")
+app.add_typer(village_commands.app, name="villages")
 app.add_typer(explain_commands.app)
 app.add_typer(study_commands.app)
 app.add_typer(client_commands.app)

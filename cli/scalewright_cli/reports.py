@@ -30,11 +30,11 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 
 def describe_map(summary: Summary) -> Iterator[str]:
     built_up = summary["built_up"]
-    outcome = _count(summary["buildings"] - built_up, "building")
+    outcome = counted(summary["buildings"] - built_up, "building")
     if built_up:
-        outcome += f" and {_count(built_up, 'built-up area')}"
+        outcome += f" and {counted(built_up, 'built-up area')}"
     yield (
-        f"{_count(summary['sources'], 'footprint')} became {outcome} "
+        f"{counted(summary['sources'], 'footprint')} became {outcome} "
         f"at 1:{summary['scale']:,}, in {summary['seconds']:.1f} s."
     )
     for heading in ("operators", "eliminated", "conflicts"):
@@ -47,8 +47,8 @@ def describe_map(summary: Summary) -> Iterator[str]:
 def describe_faults(summary: Summary) -> Iterator[str]:
     total = sum(summary["faults"].values())
     yield (
-        f"{_count(total, 'fault') if total else 'No faults'} in "
-        f"{_count(summary['buildings'], 'building')} at 1:{summary['scale']:,}."
+        f"{counted(total, 'fault') if total else 'No faults'} in "
+        f"{counted(summary['buildings'], 'building')} at 1:{summary['scale']:,}."
     )
     for fault, count in summary["faults"].items():
         yield f"  {fault}: {count:,}"
@@ -63,5 +63,5 @@ def _locate(fault: Summary) -> str:
     return " and ".join(ids) + place
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -14,6 +14,8 @@ from scalewright.files.tables import is_csv
 from scalewright.learning.regime import Round
 from scalewright_cli.progress import Bar, Lines, showing_progress, tell
 
+_IMAGES = (".tif", ".tiff", ".jpg", ".jpeg", ".png")
+
 
 @dataclass(frozen=True)
 class Run:
@@ -34,12 +36,16 @@ class Run:
             )
 
 
+def check_model_name(out: Path) -> None:
+    # With the model's name left out, --overwrite would otherwise replace the last input.
+    if format_by_name(out) or is_csv(out) or out.suffix.lower() in _IMAGES:
+        raise OutputError(f"{out} is not a name for a model. Put one last: style.safetensors.")
+
+
 @contextmanager
 def training_run(out: Path, inputs: Sequence[Path], *, overwrite: bool) -> Iterator[Run]:
     """The checkpoints are removed only if the run succeeds."""
-    # With the model's name left out, --overwrite would otherwise replace the last input.
-    if format_by_name(out) or is_csv(out):
-        raise OutputError(f"{out} is not a name for a model. Put one last: style.safetensors.")
+    check_model_name(out)
     check_destination([out], overwrite=overwrite, inputs=inputs)
     checkpoints = out.with_name(f".{out.name}.checkpoints")
     with showing_progress() as progress:

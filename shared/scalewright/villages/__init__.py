@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from scalewright.extras import on_first_use
 
 if TYPE_CHECKING:
+    from scalewright.villages.activations import channel_figure
     from scalewright.villages.detecting import detect
     from scalewright.villages.detector.examples import CocoExamples, MappedExamples
     from scalewright.villages.detector.hub import fetch_backbone
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from scalewright.villages.grouping import villages_of
     from scalewright.villages.imagery.opening import open_imagery
     from scalewright.villages.labels import read_labels
+    from scalewright.villages.report import report as make_report
     from scalewright.villages.styles.classifying import classify
     from scalewright.villages.styles.fitting import fit
     from scalewright.villages.styles.model import StyleModel
@@ -25,11 +27,13 @@ __all__ = [
     "Features",
     "MappedExamples",
     "StyleModel",
+    "channel_figure",
     "classify",
     "detect",
     "extract",
     "fetch_backbone",
     "fit",
+    "make_report",
     "open_imagery",
     "read_labels",
     "train_detector",
@@ -43,11 +47,13 @@ _HOMES = {
     "Features": "features",
     "MappedExamples": "detector.examples",
     "StyleModel": "styles.model",
+    "channel_figure": "activations",
     "classify": "styles.classifying",
     "detect": "detecting",
     "extract": "extracting",
     "fetch_backbone": "detector.hub",
     "fit": "styles.fitting",
+    "make_report": "report",
     "open_imagery": "imagery.opening",
     "read_labels": "labels",
     "train_detector": "detector.training",

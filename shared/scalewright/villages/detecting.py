@@ -36,8 +36,12 @@ def detect(
     parts = detected(
         imagery, detector=detector, least_score=least_score, workers=workers, progress=progress
     )
-    none = _frame(imagery, None, np.empty(0, object), np.empty(0))
-    return pd.concat([none, *parts], ignore_index=True)
+    return pd.concat([no_footprints(imagery), *parts], ignore_index=True)
+
+
+def no_footprints(imagery: Imagery) -> gpd.GeoDataFrame:
+    """With the columns and the CRS of those that would be found."""
+    return _frame(imagery, None, np.empty(0, object), np.empty(0))
 
 
 def detected(

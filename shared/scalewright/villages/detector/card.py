@@ -27,6 +27,7 @@ class Card(BaseModel, frozen=True):
     pixel_m: float = Field(PIXEL_M, ge=0.01, le=10)
     tiles: int = 0
     buildings: int = 0
+    held_back: int = 0  # of the tiles. With none, rounds were judged on training tiles.
     started_from: str | None = None  # a detector's digest
     trained_on: str | None = None  # cpu or cuda
     history: tuple[Round, ...] = ()  # a round's validation loss is 1 - AP50

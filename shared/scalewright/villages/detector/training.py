@@ -68,7 +68,8 @@ def train_detector(
     regime = Regime(parameters.seed, parameters.cpu_minutes, folder, workers, report)
     history = learn(network, training, held, parameters.epochs or usual, is_new, regime)
     facts = {"tiles": len(tiles.images), "buildings": count, "history": tuple(history)}
-    return Detector.of(network, card.model_copy(update=facts | {"trained_on": device()}))
+    facts |= {"held_back": len(tiles.images) - len(training.images), "trained_on": device()}
+    return Detector.of(network, card.model_copy(update=facts))
 
 
 def _beginning(backbone: str | None, start: Detector | None) -> tuple[MaskRCNN, Card]:
