@@ -66,6 +66,7 @@ class Backbone(nn.Module):
 
 
 @lru_cache(maxsize=2)
+@torch.inference_mode(False)
 def backbone_named(name: str) -> Backbone:
     """Ready to run. It is frozen, so all its users may share it."""
     return Backbone(name).to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
