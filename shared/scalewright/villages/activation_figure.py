@@ -53,7 +53,7 @@ def drawn(title: str, rows: Mapping[str, "Activation"], exciting: Sequence[Rgb])
     for k, heading in enumerate(_COLUMNS):
         figure.text((_LEFT + step * k) / width, 1 - 1.9 * _TITLE / height, heading, _TEXT)
     bar = panel(width - _RIGHT + _GAP, bottom, 0.1, step * len(rows) - _GAP)
-    figure.colorbar(panels[1].images[0], bar).ax.tick_params(labelsize=8)
+    figure.colorbar(panels[1].images[-1], bar).ax.tick_params(labelsize=8)
     for k, picture in enumerate(exciting[:_STRIP]):
         _show(panel(_LEFT + small * k, _GAP, small - _GAP, small - _GAP), picture)
     if exciting:

@@ -6,6 +6,7 @@ import numpy as np
 from affine import Affine
 from PIL import Image
 from rasterio.windows import Window
+from scipy import ndimage
 
 from scalewright.villages.imagery.blanks import SIDE_M, blank_in
 from scalewright.villages.imagery.colours import Stretch, colours_in, declared_blank
@@ -16,6 +17,7 @@ from scalewright.villages.imagery.rasters import Raster, opened
 _FINER = 1.25
 # In pixels of the coarser grid: how far the bicubic kernel reaches.
 _KERNEL = 3
+_SHARP = Image.Resampling.BICUBIC
 
 
 def resampled(
@@ -47,16 +49,24 @@ def _patch(
 
 def _transformed(patch: Image.Image, to_patch: Affine, size: tuple[int, int]) -> Image.Image:
     """Pillow weighs colours by their alpha, so that no-data does not darken its neighbours."""
-    a, b, _, d, e, _ = to_patch[:6]
+    terms = a, b, _, d, e, _ = to_patch[:6]
+    # How many of the patch's pixels lie along one of the new.
+    finer = max(1, round(math.sqrt(abs(to_patch.determinant))))
+    if finer == 1 and np.allclose(terms, np.rint(terms), rtol=0, atol=1e-5):
+        return patch.transform(size, Image.Transform.AFFINE, np.rint(terms).tolist())
     if min(a, e) > 0 and max(abs(b), abs(d)) * max(size) < 0.05:
         box = moved_box((0, 0, *size), to_patch)
         crop = whole_pixels(grown(box, _KERNEL * max(a, 1), _KERNEL * max(e, 1)))
-        inside = moved_box(box, Affine.translation(-crop[0], -crop[1]))
-        return patch.crop(crop).resize(size, Image.Resampling.BICUBIC, inside)
+        return _resized(patch.crop(crop), size, moved_box(box, ~Affine.translation(*crop[:2])))
     # Unlike resize, transform does not average, so it draws finer pixels to be averaged after.
-    finer = max(1, round(math.sqrt(abs(to_patch.determinant))))
-    terms = (to_patch @ Affine.scale(1 / finer))[:6]
-    fine = (size[0] * finer, size[1] * finer)
-    return patch.transform(fine, Image.Transform.AFFINE, terms, Image.Resampling.BICUBIC).reduce(
-        finer
-    )
+    fine, terms = (size[0] * finer, size[1] * finer), (to_patch @ Affine.scale(1 / finer))[:6]
+    return patch.transform(fine, Image.Transform.AFFINE, terms, _SHARP).reduce(finer)
+
+
+def _resized(patch: Image.Image, size: tuple[int, int], box: Box) -> Image.Image:
+    if patch.getchannel("A").getextrema()[0] == 255:
+        return patch.convert("RGB").resize(size, _SHARP, box).convert("RGBA")
+    # The sharp kernel overshoots where the data end, and would draw a line between two files.
+    sharp, soft = (patch.resize(size, it, box) for it in (_SHARP, Image.Resampling.BILINEAR))
+    is_inside = ndimage.minimum_filter(np.asarray(soft.getchannel("A")), 2 * _KERNEL + 1) == 255
+    return Image.composite(sharp, soft, Image.fromarray(is_inside))

@@ -48,6 +48,6 @@ def _beside(polygon: shapely.Polygon, others: Geometries) -> shapely.Polygon | N
         return polygon
     rest = polygon.difference(shapely.union_all(others[is_over]))
     half = _SLIVER / 2 * min(polygon.area**0.5, 4 * polygon.area / polygon.length)
-    stout = rest.buffer(-half, join_style="mitre").buffer(half * 1.001, join_style="mitre")
-    (kept,) = largest_parts(np.array([rest.intersection(stout).simplify(half / 100)]))
+    stout = rest.buffer(-half, join_style="mitre").buffer(half * 0.999, join_style="mitre")
+    (kept,) = largest_parts(np.array([stout & rest]))
     return kept if kept and kept.area > _SAME * polygon.area else None

@@ -20,6 +20,7 @@ _SIDE = 20
 # A mask is blurred and its corners are round, so a wall must earn more than a drawn one's.
 _PRICES = Prices(square=4.0, free=9.0, slant=0.2)
 _SHARPER = 3.0
+_SAMPLES = (0.25 + 0.25j, 0.75 + 0.25j, 0.25 + 0.75j, 0.75 + 0.75j)
 _FEWEST_POINTS = 12
 
 
@@ -59,8 +60,9 @@ def _traced(mask: Raster, size: complex, prices: Prices) -> list[Outline]:
     field = np.zeros((2 * reach, 2 * reach), np.float32)
     for row in range(1, 2 * reach - 1):
         for column in range(1, 2 * reach - 1):
-            chance = _at(mask, size, origin + step * complex(column + 0.5, row + 0.5))
-            field[row, column] = min(1.0, max(0.0, (chance - 0.5) * _SHARPER + 0.5))
+            for within in _SAMPLES:
+                chance = _at(mask, size, origin + step * (complex(column, row) + within))
+                field[row, column] += min(1.0, max(0.0, (chance - 0.5) * _SHARPER + 0.5)) / 4
     known = Known(none, np.empty(0, np.complex128), np.empty(0))
     shell, holes = none, [none][:0]
     for points, sides in contours_of(field):

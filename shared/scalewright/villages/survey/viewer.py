@@ -124,14 +124,13 @@ class Viewer:
     ) -> Buildings:
         if found is None:
             polygons, scores = shapely.box(*window.boxes.T), np.ones(len(window.boxes))
-            in_pixels = moved(polygons, ~picture.transform)
+            boxes = shapely.bounds(moved(polygons, ~picture.transform))
             is_kept = np.ones(len(polygons), bool)
         else:
             boxes, scores, masks = (it.float().cpu().numpy() for it in found)
             in_pixels = outlines_of(masks, boxes.astype(float))
             polygons = moved(in_pixels, picture.transform)
             is_kept = shapely.area(in_pixels) * self.pixel_m**2 >= _SMALLEST_M2
-        boxes = shapely.bounds(in_pixels)
         is_kept[is_kept] = [_shown(it, picture.valid) >= _LEAST_SHOWN for it in boxes[is_kept]]
         return Buildings(polygons[is_kept], scores[is_kept], self._pooled(maps, boxes[is_kept]))
 
