@@ -62,7 +62,8 @@ def _nearest(text: str, namesakes: list[str]) -> list[str]:
     for village in namesakes:
         parts = _parts(village)
         if (depth := min(len(parts), len(typed))) and parts[1:depth] == typed[1:depth]:
-            agreement[village] = (parts[0] == typed[0], depth, parts == typed)
+            is_ending = text.casefold().endswith(village.casefold())
+            agreement[village] = (parts[0] == typed[0], depth, parts == typed, is_ending)
     best = max(agreement.values(), default=None)
     return [village for village, its in agreement.items() if its == best]
 

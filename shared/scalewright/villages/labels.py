@@ -1,6 +1,7 @@
 """The user's examples of each style: a series of styles, whose index is the village's id."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -19,7 +20,7 @@ LONGEST_NAME = 100
 
 _ID_HEADINGS = (
     *("village_id", "villageid", "file_name", "filename", "file", "image", "chip", "path"),
-    *("id", "village", "village_name", "name", "osm_id", "objectid", "gid", "fid"),
+    *("id", "name", "village", "village_name", "osm_id", "objectid", "gid", "fid"),
 )
 _STYLE_HEADINGS = ("style", "village_style", "label", "class", "type", "village_type", "category")
 _OURS = {"confidence", "second_style", "label_next"}
@@ -31,7 +32,7 @@ def read_labels(
 ) -> pd.Series:
     """From a CSV file with a column of villages and one of styles. An empty style is no label."""
     path = Path(path)
-    id_names = (heading(id_column), *_ID_HEADINGS) if id_column else _ID_HEADINGS
+    id_names = (heading(id_column),) if id_column else _ID_HEADINGS
     style_names = (heading(style_column),) if style_column else _STYLE_HEADINGS
     table = read_sheet(path, lambda row: _columns(row, id_names, style_names) is not None)
     if table is None or not (found := _columns(list(table), id_names, style_names)):
@@ -75,6 +76,14 @@ def tidy(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).replace("\0", "").split())
 
 
+def style_key(name: str) -> str:
+    """
+    >>> style_key("Row house") == style_key("ROW-HOUSE.")
+    True
+    """
+    return heading(unicodedata.normalize("NFKC", name)).rstrip(".")
+
+
 def _columns(
     header: list[str], id_names: Sequence[str], style_names: Sequence[str]
 ) -> tuple[str, str] | None:
@@ -87,7 +96,10 @@ def _columns(
 
 
 def _corrections(table: pd.DataFrame) -> pd.Series:
-    """In our own villages.csv a style is the model's guess, unless it is not the likeliest one."""
+    """In our own villages.csv a style is the model's guess, unless it is not the likeliest one.
+
+    The likeliest one's column may have been deleted, and then there is no telling.
+    """
     columns = table.loc[:, table.columns.str.startswith(PROBABILITY)]
     if columns.empty:
         return table["style"][:0]
@@ -97,18 +109,20 @@ def _corrections(table: pd.DataFrame) -> pd.Series:
     is_likeliest = numbers.eq(numbers.max(axis=1), axis=0).to_numpy()
     written = (PROBABILITY + table["style"]).map(heading).to_numpy()
     is_guess = is_likeliest & (written[:, None] == columns.columns.to_numpy())
-    return table["style"][~is_guess.any(axis=1)]
+    may_be_deleted = numbers.max(axis=1) < 1 - numbers.sum(axis=1)
+    return table["style"][~is_guess.any(axis=1) & ~may_be_deleted]
 
 
 def _tidied(styles: pd.Series) -> pd.Series:
-    """Without the blanks. Names that differ in letter case all take the commonest spelling."""
+    """Without the blanks. A style that is typed in several ways takes the commonest."""
     names = as_text(styles.dropna()).map(tidy).astype("str")
     names = names[~names.isin(_BLANKS)]
     for name in names[names.str.len() > LONGEST_NAME].head(1):
         raise InputError(f"The style {name[:40]!r}... is over {LONGEST_NAME} characters long.")
-    counts = names.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    usual = {name.casefold(): name for name in reversed(counts.index)}
-    return names.map(lambda name: usual[name.casefold()])
+    counts = Counter(names)
+    ranked = sorted(counts, key=lambda it: (counts[it], it.istitle(), -len(it), it.isascii(), it))
+    usual = {style_key(name): name for name in ranked}
+    return names.map({name: usual[style_key(name)] for name in ranked})
 
 
 def _one_each(ids: Iterable[str], styles: pd.Series) -> pd.Series:

@@ -12,7 +12,7 @@ from scalewright.villages.parameters import MOST_CHANNELS, Pooling
 
 FORMAT_VERSION = 1
 MOST_STYLES = 50
-MOST_LABELS = 10_000
+MOST_LABELS = 5_000
 
 Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME, pattern=r"^[^\x00\t\r\n]+$")]
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -5,13 +5,10 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
-from scalewright.geometry.vectors import Indices
+from scalewright.geometry.vectors import Floats, Indices
 from scalewright.villages.features import Vectors
-
-Floats = NDArray[np.float64]
 
 # The belief that channels are independent weighs as much as so many villages for each channel.
 _PRIOR = 1.0
@@ -72,17 +69,3 @@ def fitted_classifier(
     return Classifier(
         tuple(names.tolist()), mean, scale, weights - weights.mean(axis=0), bias - bias.mean()
     )
-
-
-def sharpness(margins: Floats, codes: Indices) -> float:
-    """The factor that calibrates margins, from those of villages that were held out.
-
-    The targets are softened as in Platt's method, or a few right answers would mean certainty.
-    """
-    count, styles = margins.shape
-    targets = (count * np.eye(styles)[codes] + 1) / (count + styles)
-
-    def loss(exponent: float) -> float:
-        return -np.sum(targets * log_softmax(margins * np.exp(exponent), axis=1))
-
-    return float(np.exp(minimize_scalar(loss, bounds=(-6, 1), method="bounded").x))

@@ -6,13 +6,15 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from scalewright.villages.features import Features
+from scalewright.geometry.vectors import Floats, Indices
+from scalewright.villages.features import Features, Vectors
 from scalewright.villages.labels import PROBABILITY
-from scalewright.villages.styles.classifier import Floats
+from scalewright.villages.styles.familiarity import Examples
 from scalewright.villages.styles.model import StyleModel
 from scalewright.villages.styles.reasons import reasons
-from scalewright.villages.styles.suggesting import to_label_next
+from scalewright.villages.styles.suggesting import MOST_CANDIDATES, to_label_next
 
 STATUSES = ("classified", "mixed", "unfamiliar", "no_buildings", "no_imagery")
 # A village is mixed if its second style is at least so likely, as a share of its first.
@@ -28,7 +30,7 @@ class Classification:
             `label`, `label_next`, `why`, `p_` and the name of each style, and the geometry.
         probabilities: For each village and each of `styles`.
         shap: What each selected channel adds to the log odds of the village's own style.
-        strangeness: The distance to the nearest style, which is over 1 where it is unfamiliar.
+        strangeness: The distance to the nearest labelled village. Over 1 is unfamiliar.
     """
 
     villages: gpd.GeoDataFrame
@@ -54,29 +56,53 @@ def classify(features: Features, model: StyleModel) -> Classification:
     has_style = np.isfinite(every).all(axis=1)
     vectors = np.where(has_style[:, None], every[:, model.card.channels], np.nan)
     probabilities = model.classifier.probabilities(vectors)
-    first, second = np.argsort(-probabilities, axis=1, kind="stable")[:, :2].T
-    confidence, runner_up = (probabilities[np.arange(len(given)), it] for it in (first, second))
-    shap, strangeness = model.classifier.shap(vectors, first), model.familiar.strangeness(every)
-    is_unseen = given["covered"].eq(0).to_numpy(bool) | np.isnan(features.over_image).all(axis=1)
+    ranked = np.argsort(-probabilities, axis=1, kind="stable")[:, :2]
+    confidence, runner_up = np.take_along_axis(probabilities, ranked, axis=1).T
+    is_mixed = runner_up >= MIXED * confidence
+    strangeness = _strangeness(every, ranked, is_mixed, model)
     status = np.select(
-        [~has_style & is_unseen, ~has_style, strangeness > 1, runner_up >= MIXED * confidence],
+        [given["covered"].eq(0) & ~has_style, ~has_style, strangeness > 1, is_mixed],
         ["no_imagery", "no_buildings", "unfamiliar", "mixed"],
         "classified",
     )
-    styles, semantics = pd.array(model.card.styles, "str"), model.classifier.standardised(vectors)
+    styles = pd.array(model.card.styles, "str")
+    first, second = (pd.Series(styles[it]).where(has_style) for it in ranked.T)
     table = given[["village_id", "buildings"]].assign(
         status=status,
-        style=pd.Series(styles[first]).where(has_style),
+        style=first,
         confidence=confidence,
-        second_style=pd.Series(styles[second]).where(has_style),
+        second_style=second,
         label=model.labels_of(features).array,
-        label_next=pd.Series(pd.NA, given.index, "Int64"),
     )
-    unlabelled = np.flatnonzero(has_style & table["label"].isna())
-    doubt = (1 - confidence + runner_up)[unlabelled]
-    suggested = unlabelled[to_label_next(semantics[unlabelled], doubt)]
-    table.loc[suggested, "label_next"] = np.arange(1, len(suggested) + 1)
-    table["why"] = reasons(table, shap, semantics, [*map(model.name_of, model.card.channels)])
+    doubt = np.where(strangeness > 1, 1, 1 - confidence + runner_up)
+    suggested = _suggested(table, every, doubt, model.examples)
+    table["label_next"] = pd.Series(range(1, len(suggested) + 1), suggested, "Int64")
+    shap, names = (
+        model.classifier.shap(vectors, ranked[:, 0]),
+        map(model.name_of, model.card.channels),
+    )
+    table["why"] = reasons(table, shap, model.classifier.standardised(vectors), list(names))
     table[[PROBABILITY + it for it in styles]] = probabilities
     villages = gpd.GeoDataFrame(table, geometry=given.geometry.array)
     return Classification(villages, model.card.styles, probabilities, shap, strangeness)
+
+
+def _strangeness(
+    every: Vectors, ranked: Indices, is_mixed: NDArray[np.bool_], model: StyleModel
+) -> Floats:
+    """A blend is far from all examples, so it is also tried with its second style taken out."""
+    examples, labels = model.examples, np.array(list(model.card.labels.values()))
+    centres = np.array([examples.vectors[labels == it].mean(axis=0) for it in model.card.styles])
+    strangeness = examples.strangeness(every)
+    rows = np.flatnonzero(is_mixed & (strangeness > 1))
+    unblended = every[rows] + (centres[ranked[rows, 0]] - centres[ranked[rows, 1]]) / 2
+    strangeness[rows] = np.minimum(strangeness[rows], examples.strangeness(unblended))
+    return strangeness
+
+
+def _suggested(table: pd.DataFrame, every: Vectors, doubt: Floats, examples: Examples) -> Indices:
+    rows = np.flatnonzero(table["style"].notna() & table["label"].isna())
+    # A sample by the ids' hashes does not depend on the order of the rows.
+    hashes = pd.util.hash_array(table["village_id"].to_numpy(object)[rows])
+    rows, spread = rows[hashes.argsort()[:MOST_CANDIDATES]], examples.spread
+    return rows[to_label_next(every[rows] / spread, doubt[rows], examples.vectors / spread)]

@@ -1,5 +1,6 @@
 """From features and a few labels to a style model."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -12,13 +13,11 @@ from scalewright.villages.label_ids import listed
 from scalewright.villages.labels import matched_labels
 from scalewright.villages.parameters import FitParameters
 from scalewright.villages.styles.card import MOST_LABELS, MOST_STYLES, Card
-from scalewright.villages.styles.classifier import fitted_classifier, sharpness
-from scalewright.villages.styles.familiarity import fitted_familiar
+from scalewright.villages.styles.classifier import fitted_classifier
+from scalewright.villages.styles.familiarity import Examples
 from scalewright.villages.styles.model import StyleModel
 from scalewright.villages.styles.selection import Progress, select_channels
-from scalewright.villages.styles.validation import FOLDS, folds
-
-__all__ = ["fit", "fitted_classifier", "folds"]
+from scalewright.villages.styles.validation import FOLDS, cross_validated
 
 _FEW_LABELS = 3
 
@@ -40,29 +39,24 @@ def fit(
     asked = FitParameters.parse(**parameters)
     every, ids = features.pooled(asked.pooling), pd.Index(features.villages["village_id"])
     is_seen = np.isfinite(every).all(axis=1)
+    if asked.pooling == "buildings" and features.villages["buildings"].isna().all():
+        raise InputError(
+            "No buildings were looked for, or the imagery shows no village. Extract again, or set "
+            "the pooling to image."
+        )
     labels, notes = _usable(matched_labels(labels, ids).sort_index(), ids[is_seen])
     vectors, population = every[ids.get_indexer(labels.index)], every[is_seen]
-    styles, codes = np.unique(labels.to_numpy(), return_inverse=True)
     select = partial(select_channels, channels=asked.channels, seed=asked.seed, workers=workers)
-
     selection = select(vectors, labels, resamples=asked.resamples, progress=progress)
-    kept, splits = selection.channels, list(folds(codes))
+    kept = selection.channels
+    if isinstance(asked.channels, int) and len(kept) < asked.channels:
+        notes.append(f"Only {len(kept)} channels were of any use in telling the styles apart.")
     classifier = fitted_classifier(vectors[:, kept], labels, population=population[:, kept])
-
-    margins = np.full((len(codes), len(styles)), np.nan)
-    for done, (train, test) in enumerate(splits, 1):
-        its = select(vectors[train], codes[train], resamples=-(-asked.resamples // FOLDS)).channels
-        taught = fitted_classifier(
-            vectors[train][:, its], codes[train], population=population[:, its]
-        )
-        margins[test] = taught.margins(vectors[test][:, its])
-        if progress:
-            progress("validating", done, len(splits))
-    was_tested = ~np.isnan(margins[:, 0])
-    confusion = np.zeros((len(styles), len(styles)), int)
-    np.add.at(confusion, (codes[was_tested], margins[was_tested].argmax(axis=1)), 1)
-    if splits:
-        classifier = classifier.sharpened(sharpness(margins[was_tested], codes[was_tested]))
+    # Together the folds then cost no more than the selection itself.
+    select = partial(select, resamples=math.ceil(asked.resamples / FOLDS))
+    trial = cross_validated(vectors, labels, population, select, progress)
+    if trial is not None:
+        classifier = classifier.sharpened(trial.sharpness)
     card = Card(
         made_by=__version__,
         recipe=features.recipe,
@@ -74,12 +68,11 @@ def fit(
         importance=selection.importance[:, kept].tolist(),
         stability=selection.stability.tolist(),
         labels=labels.to_dict(),
-        accuracy=confusion.trace() / confusion.sum() if splits else None,
-        confusion=confusion.tolist() if splits else None,
+        accuracy=trial.accuracy if trial else None,
+        confusion=trial.confusion.tolist() if trial else None,
         notes=tuple(notes),
     )
-    familiar = fitted_familiar(vectors, codes, population)
-    return StyleModel(card, classifier, familiar, classifier.standardised(vectors[:, kept]))
+    return StyleModel(card, classifier, Examples.of(vectors, population))
 
 
 def _usable(labels: pd.Series, seen: pd.Index) -> tuple[pd.Series, list[str]]:

@@ -10,25 +10,27 @@ import numpy as np
 import pandas as pd
 
 from scalewright.errors import InputError
+from scalewright.geometry.vectors import Floats
 from scalewright.learning.regime import Tensors
 from scalewright.villages.features import Features, Recipe, Vectors
 from scalewright.villages.labels import LONGEST_NAME, tidy
 from scalewright.villages.styles.card import FORMAT, Card
-from scalewright.villages.styles.classifier import Classifier, Floats
-from scalewright.villages.styles.familiarity import Familiar
+from scalewright.villages.styles.classifier import Classifier
+from scalewright.villages.styles.familiarity import Examples
 
-# In standard deviations. Two extractions of one village differ by far less.
+# As a share of the reach. Two extractions of one village differ by far less.
 _SAME_VILLAGE = 0.25
+# Within this, no arithmetic on a file's numbers can overflow.
+_HUGE = np.float64(1e30)
 
 
 @dataclass(frozen=True, eq=False)
 class StyleModel:
-    """`examples` has the selected channels of the card's labelled villages, standardised."""
+    """The classifier takes the card's channels, and the examples are the card's labels."""
 
     card: Card
     classifier: Classifier
-    familiar: Familiar
-    examples: Floats
+    examples: Examples
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -39,12 +41,11 @@ class StyleModel:
         card, tensors = FORMAT.read(Path(path))
         if not _are_sound(tensors, card):
             raise InputError(f"{path} is damaged: its numbers do not fit its card. Fit it again.")
-        examples = tensors.pop("examples")
-        familiar = Familiar(*map(tensors.pop, ("centres", "spread", "reach")))
-        return cls(card, Classifier(card.styles, **tensors), familiar, examples)
+        examples = Examples(*map(tensors.pop, ("vectors", "spread", "reach")))
+        return cls(card, Classifier(card.styles, **tensors), examples)
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        parts = vars(self.classifier) | vars(self.familiar) | {"examples": self.examples}
+        parts = vars(self.classifier) | vars(self.examples)
         tensors = {name: np.ascontiguousarray(parts[name]) for name in _shapes(self.card)}
         FORMAT.write(self.card, tensors, Path(path), overwrite=overwrite)
 
@@ -79,8 +80,13 @@ class StyleModel:
         """Each village's label, if it has one. Another region's villages may have the same ids."""
         ids = features.villages["village_id"]
         example = pd.Index(list(self.card.labels)).get_indexer(ids)
-        change = np.abs(self.semantics(features) - self.examples[example]).mean(axis=1)
-        return ids.map(self.card.labels).astype("str").where(change < _SAME_VILLAGE)
+        rows = np.flatnonzero(example >= 0)
+        change = self.vectors(features)[rows] - self.examples.vectors[example[rows]]
+        is_same = (
+            np.linalg.norm(change / self.examples.spread, axis=1)
+            < _SAME_VILLAGE * self.examples.reach
+        )
+        return ids.where(ids.isin(ids.iloc[rows[is_same]])).map(self.card.labels).astype("str")
 
 
 def _shapes(card: Card) -> dict[str, tuple[int, ...]]:
@@ -90,18 +96,17 @@ def _shapes(card: Card) -> dict[str, tuple[int, ...]]:
         "scale": (selected,),
         "weights": (styles, selected),
         "bias": (styles,),
-        "centres": (styles, every),
+        "vectors": (len(card.labels), every),
         "spread": (every,),
         "reach": (1,),
-        "examples": (len(card.labels), selected),
     }
 
 
 def _are_sound(tensors: Tensors, card: Card) -> bool:
     return (
         {name: it.shape for name, it in tensors.items()} == _shapes(card)
-        and all(it.dtype == np.float64 and np.isfinite(it).all() for it in tensors.values())
-        and all((tensors[name] > 0).all() for name in ("scale", "spread", "reach"))
+        and all(it.dtype.kind == "f" and (np.abs(it) < _HUGE).all() for it in tensors.values())
+        and all((tensors[name] > 1 / _HUGE).all() for name in ("scale", "spread", "reach"))
     )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from scalewright.villages.styles.classifier import Floats
+from scalewright.geometry.vectors import Floats
 
 _OPENINGS = {
     "classified": "Looks like {0}",

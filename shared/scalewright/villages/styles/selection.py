@@ -48,7 +48,7 @@ def select_channels(
     workers: int = 1,
     progress: Progress | None = None,
 ) -> Selection:
-    """`channels` is how many to keep, or "paper" for each style's best one."""
+    """`channels` is the most to keep, or "paper" for each style's best one."""
     names, codes = np.unique(styles, return_inverse=True)
     total, votes = np.zeros((len(names), vectors.shape[1])), np.zeros(vectors.shape[1])
     with thread_pool(workers) as pool:
@@ -93,15 +93,16 @@ def settings(codes: Indices) -> dict[str, Any]:
     """XGBoost's, for a resample with these styles."""
     counts = np.bincount(codes)
     first_hessian = 2 * (1 - 1 / len(counts)) / len(counts)
+    # Under XGBoost's default of 1, five villages of one style in ten are too few for a leaf.
+    lightest_leaf = min(1.0, float(first_hessian * counts.min() / 2))
     return {
         "objective": "multi:softprob",
         "num_class": len(counts),
         "base_score": 0.5,
         "tree_method": "exact",
-        "max_depth": 2,
-        # Under the default of 1, five villages of one style in ten are too few for a leaf.
-        "min_child_weight": min(1.0, first_hessian * counts.min() / 2),
-        "gamma": 0.5,
+        "max_depth": 1,  # the classifier adds channels up, and could not use an interaction
+        "min_child_weight": lightest_leaf,
+        "gamma": lightest_leaf / 2,
         "nthread": 1,
     }
 
