@@ -6,8 +6,18 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.pairwise import cosine_similarity
+
 from benchmarks import reference
 from benchmarks.million import _peak_kilobytes
+from scalewright.villages.proximity import Proximity, proximity
+from scalewright.villages.report import report
+from scalewright.villages.styles.classifying import classify
+from scalewright.villages.styles.fitting import fit
+from tests.villages.made_up import made_up_features, made_up_labels
 
 _COUNTS = (1_000, 10_000, 100_000)
 # The matrix of 100,000 villages would take 40 GB.
@@ -30,17 +40,6 @@ def many_villages(scratch: Path) -> Iterator[dict[str, object]]:
 
 def _measure(count: int, way: str) -> dict[str, float | None]:
     """In a process of its own, whose peak includes the features: 256 channels, pooled twice."""
-    import numpy as np
-    from sklearn.cluster import KMeans
-    from sklearn.metrics import adjusted_rand_score
-    from sklearn.metrics.pairwise import cosine_similarity
-
-    from scalewright.villages.proximity import proximity
-    from scalewright.villages.report import report
-    from scalewright.villages.styles.classifying import classify
-    from scalewright.villages.styles.fitting import fit
-    from tests.villages.made_up import made_up_features, made_up_labels
-
     features = made_up_features(count, styles=_STYLES, channels=256, empty=0)
     model = fit(features, made_up_labels(features), channels=16, resamples=20)
     classification, page = classify(features, model), None
@@ -54,7 +53,8 @@ def _measure(count: int, way: str) -> dict[str, float | None]:
         clusters, _ = near.clusters, near.edges
     else:
         made = report(features, model)
-        clusters, page = made.proximity.clusters, made.files()["report.html"]
+        near = made.proximity
+        clusters, page = near.clusters, made.files()["report.html"]
     seconds, truth = time.perf_counter() - start, features.villages["truth"]
     return {
         "time, s": round(seconds, 1),
@@ -62,8 +62,20 @@ def _measure(count: int, way: str) -> dict[str, float | None]:
         "ARI of the clusters": round(
             adjusted_rand_score(truth.dropna(), clusters[truth.notna()]), 3
         ),
+        "nearest found": None if way == "peer" else _share_found(near),
         "page, MB": round(len(page) / 1e6, 1) if page else None,
     }
+
+
+def _share_found(near: Proximity) -> float:
+    """Of the links that a full search gives to 500 of the villages."""
+    pairs, found = near.links[0], []
+    for row in range(500):
+        cosines = near.units @ near.units[row]
+        cosines[row] = -1
+        nearest = np.argsort(-cosines)[: near.parameters.neighbours]
+        found.extend(np.isin(nearest, pairs[(pairs == row).any(axis=1)]))
+    return round(float(np.mean(found)), 4)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.neighbors import KNeighborsClassifier
 
 from scalewright.errors import InputError
-from scalewright.villages.proximity import layout, proximity
+from scalewright.villages.proximity import layout, proximity, similarity
 from scalewright.villages.proximity.cells import LONE_REACH_M, MOST_REACH_M, cells_of
 from scalewright.villages.proximity.similarity import clusters_of, directions, links_of
 from scalewright.villages.styles.classifying import classify
@@ -124,6 +124,20 @@ def test_villages_beyond_the_sample_are_drawn_among_their_like(monkeypatch):
     places = layout.layout_of(directions(np.eye(5)[groups] + random.normal(0, 0.1, (2_000, 5))), 0)
     assert abs(places).max() <= 1
     assert KNeighborsClassifier().fit(places[::2], groups[::2]).score(places, groups) > 0.99
+
+
+def test_a_search_of_many_villages_finds_nearly_all_links(monkeypatch):
+    random = np.random.default_rng(0)
+    units = directions(
+        np.eye(8)[random.integers(8, size=3_000)] + random.normal(0, 0.3, (3_000, 8))
+    )
+    exact = set(map(tuple, links_of(units, 8)[0]))
+    monkeypatch.setattr(similarity, "MOST_SEARCHED", 600)
+    monkeypatch.setattr(similarity, "_GROUP", 30)
+    pairs, _ = links_of(units, 8)
+    assert len(exact & set(map(tuple, pairs))) > 0.98 * len(exact)
+    assert (pairs[:, 0] < pairs[:, 1]).all()
+    assert np.bincount(links_of(np.ones((700, 1)), 8)[0].ravel()).min() >= 8
 
 
 def test_memory_is_far_below_that_of_a_similarity_matrix():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import pairwise_distances_argmin, silhouette_score
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
@@ -18,6 +18,8 @@ Matrix = NDArray[np.float64]
 NO_CLUSTER = -1
 # The silhouette compares every pair.
 MOST_COMPARED = 2_000
+MOST_SEARCHED = 20_000
+_GROUP = 400
 _LEAST_LINKED = 1e-4
 
 
@@ -61,8 +63,7 @@ def links_of(units: Matrix, neighbours: int) -> tuple[Rows, Matrix]:
     count = len(units)
     if count < 2:
         return np.empty((0, 2), np.intp), np.empty(0)
-    search = NearestNeighbors(n_neighbors=min(neighbours, count - 1)).fit(units)
-    nearest = search.kneighbors(return_distance=False)
+    nearest = _nearest(units, min(neighbours, count - 1))
     cosines = np.column_stack([np.vecdot(units, units[it]) for it in nearest.T])
     own = np.arange(count)[:, None]
     keys, first = np.unique(
@@ -71,6 +72,25 @@ def links_of(units: Matrix, neighbours: int) -> tuple[Rows, Matrix]:
     cosines = cosines.ravel()[first].clip(max=1)
     is_alike = cosines >= _LEAST_LINKED
     return np.column_stack(np.divmod(keys[is_alike], count)), cosines[is_alike]
+
+
+def _nearest(units: Matrix, count: int) -> Rows:
+    """Exact up to `MOST_SEARCHED`. Beyond that, a full search would grow as the square.
+
+    Similar villages are then grouped, and each group searches only those nearest to its middle.
+    """
+    if len(units) <= MOST_SEARCHED:
+        return NearestNeighbors(n_neighbors=count).fit(units).kneighbors(return_distance=False)
+    seeds = sample(len(units), len(units) // _GROUP, 0)
+    groups = pairwise_distances_argmin(units, units[seeds])
+    nearest = np.empty((len(units), count), np.intp)
+    for rows in pd.Series(groups).groupby(groups).indices.values():
+        near = np.argpartition(units @ -units[rows].mean(axis=0), MOST_SEARCHED)[:MOST_SEARCHED]
+        search = NearestNeighbors(n_neighbors=count + 1, algorithm="brute").fit(units[near])
+        found = near[search.kneighbors(units[rows], return_distance=False)]
+        others_first = np.argsort(found == rows[:, None], axis=1, kind="stable")
+        nearest[rows] = np.take_along_axis(found, others_first[:, :count], axis=1)
+    return nearest
 
 
 def centres_of(units: Matrix, groups: Rows, count: int) -> Matrix:

@@ -12,11 +12,11 @@ from scalewright.villages.report.findings import Findings
 from scalewright.villages.styles.selection import Progress
 
 if TYPE_CHECKING:
-    from scalewright.villages.detector.model import Detector
     from scalewright.villages.imagery.opening import Imagery
 
 _VILLAGE_SIDE = 320
 _BUILDING_SIDE = 96
+_FIGURE_SIDE = 1_400
 _BUILDINGS = 6
 # Each of these runs the network over a few villages.
 _MOST_FIGURES = 4
@@ -24,14 +24,13 @@ _MOST_CLUSTERS = 12
 
 
 class Pictures:
-    """Of villages by id, and of channels by number. Without imagery there are none."""
+    """Of villages by id, and of channels by number. Without imagery there are none.
+
+    `viewing` goes to `channel_figure`.
+    """
 
     def __init__(
-        self,
-        found: Findings,
-        imagery: "Imagery | None",
-        detector: "Detector | None",
-        tell: Progress,
+        self, found: Findings, imagery: "Imagery | None", tell: Progress, **viewing: Any
     ) -> None:
         self.villages: dict[str, str] = {}
         self.exciting: dict[int, list[str]] = {}
@@ -53,9 +52,9 @@ class Pictures:
 
         def figure(channel: int) -> None:
             content = activations.channel_figure(
-                imagery, features, channel, name=names.get(channel), detector=detector
+                imagery, features, channel, name=names.get(channel), **viewing
             )
-            self.figures[channel] = _jpeg_url(Image.open(io.BytesIO(content)), 1_400)
+            self.figures[channel] = _jpeg_url(Image.open(io.BytesIO(content)), _FIGURE_SIDE)
 
         ids = [it["village_id"] for rows in found.examples.values() for it in rows]
         ids += [it for cluster in found.clusters[:_MOST_CLUSTERS] for it in cluster["typical"]]

@@ -75,6 +75,8 @@ def report(
     *,
     imagery: "Imagery | None" = None,
     detector: "Detector | None" = None,
+    footprints: gpd.GeoDataFrame | None = None,
+    workers: int = 1,
     progress: Progress | None = None,
     **parameters: object,
 ) -> Report:
@@ -83,6 +85,8 @@ def report(
     Args:
         imagery: That which the features came from. Without it the page has no photographs.
         detector: That which they came from, if it is not the shipped one.
+        footprints: Those which they came from, if any, to be outlined in place of detected ones.
+        workers: The number of threads that run the network for the photographs.
         parameters: See `ProximityParameters`.
     """
     tell = progress or (lambda *_: None)
@@ -96,7 +100,10 @@ def report(
     tell("relating", len(steps), len(steps))
     trial = Trial(features, model, near.parameters)
     found = Findings(features, model, classification, near, trial.table(tell))
-    page = render(found, trial, Pictures(found, imagery, detector, tell))
+    pictures = Pictures(
+        found, imagery, tell, detector=detector, footprints=footprints, workers=workers
+    )
+    page = render(found, trial, pictures)
     summary = classification.summary() | {
         "accuracy": model.card.accuracy,
         "channels": [{"channel": it, "name": model.name_of(it)} for it in model.card.channels],
