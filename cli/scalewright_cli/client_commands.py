@@ -12,6 +12,7 @@ from scalewright_cli import (
     client_model_commands,
     client_operator_commands,
     client_options,
+    client_village_commands,
     options,
 )
 from scalewright_cli.client_options import WHERE
@@ -21,14 +22,17 @@ app = typer.Typer()
 
 @app.command("import", epilog=WHERE)
 def import_file(
-    file: Annotated[Path, Argument(help=f"The data: {options.INPUT_FORMATS}.")],
+    file: Annotated[
+        Path,
+        Argument(help=f"The data: {options.INPUT_FORMATS}. Or imagery, as a file or a folder."),
+    ],
     name: Annotated[
         str | None,
         Option("--name", metavar="NAME", help="By default the file's. Again, it is a new edition."),
     ] = None,
     role: Annotated[
-        Literal["buildings", "roads", "barrier"] | None,
-        Option(help="By default buildings or roads, from the geometry."),
+        Literal["buildings", "roads", "barrier", "villages", "imagery"] | None,
+        Option(help="By default buildings or roads, from the geometry; or imagery."),
     ] = None,
     roads: Annotated[
         str | None,
@@ -181,3 +185,4 @@ def export(
 app.add_typer(client_operator_commands.app)
 app.add_typer(client_model_commands.app)
 app.add_typer(client_explain_commands.app)
+app.add_typer(client_village_commands.app)

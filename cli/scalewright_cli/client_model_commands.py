@@ -15,7 +15,7 @@ app = typer.Typer()
 
 @app.command(epilog=WHERE)
 def import_model(
-    file: Annotated[Path, Argument(help="From `resunet train`, or a block model.")],
+    file: Annotated[Path, Argument(help="A shape, block or style model, or a detector.")],
     name: Annotated[
         str | None,
         Option("--name", metavar="NAME", help="By default the file's. Again, it is a new version."),

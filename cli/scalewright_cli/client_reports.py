@@ -7,7 +7,15 @@ from typing import Any
 
 import typer
 
-from scalewright.api import Dataset, Document, Job, LabelSet, ModelUsed, ModelVersion
+from scalewright.api import (
+    ClassifiedVillage,
+    Dataset,
+    Document,
+    Job,
+    LabelSet,
+    ModelUsed,
+    ModelVersion,
+)
 from scalewright.client.transport import plain
 from scalewright_cli import reports
 from scalewright_cli.reports import Summary
@@ -17,7 +25,7 @@ def show_dataset(dataset: Dataset, verb: str = "", *, as_json: bool) -> None:
     _tell_notes(dataset.notes)
     if as_json:
         return _print_json(_members_of(dataset))
-    things = "lines" if dataset.role == "barrier" else dataset.role
+    things = {"barrier": "lines", "imagery": "images"}.get(dataset.role, dataset.role)
     content = f"{dataset.count:,} {things}{', with roads' if dataset.roads else ''}"
     name = f"{plain(dataset.name)}, edition {dataset.edition}"
     return typer.echo(f"{verb}{name}: {content}. Its id is {dataset.id}.")
@@ -55,13 +63,18 @@ def show_model(
 ) -> None:
     if as_json:
         return _print_json(_members_of(model) | {"files": list(map(str, files))})
-    scale = model.card.get("scale")  # a shape model has only one
-    taught = ", ".join(
-        f"{it['name']} at 1:{it.get('scale', scale):,}" for it in model.card["taught"]
-    )
-    heading = f"{verb}{model.reference}: a {_kind_of(model)} model, which has learnt from {taught}."
-    lines = [heading, *_describe_training(model.card)]
+    first, *rest = _describe_model(model)
+    lines = [f"{verb}{model.reference}: {first}", *rest]
     return _print_lines([*lines, *(f"Wrote {file}" for file in files)])
+
+
+def show_village(village: ClassifiedVillage, *, as_json: bool) -> None:
+    _tell_notes(village.notes)
+    if as_json:
+        return _print_json(_members_of(village))
+    ranked = sorted(village.probabilities.items(), key=lambda it: -it[1])
+    lines = [f"{village.village_id}: {village.why or village.status}"]
+    return _print_lines([*lines, *(_line(style, f"{share:.0%}") for style, share in ranked)])
 
 
 def list_jobs(jobs: Sequence[Job], *, as_json: bool) -> None:
@@ -120,11 +133,49 @@ def _describe_training(card: Summary) -> Iterator[str]:
         yield _line("MCC", f"{', '.join(scores) or 'none'}, on the blocks that were held back")
 
 
-_DESCRIBERS = {"generalise": _describe_map, "train": _describe_training}
+def _describe_model(model: ModelVersion) -> Iterator[str]:
+    card = model.card
+    if model.kind == "detector":
+        yield f"a detector of buildings, for pixels of {card['pixel_m']:g} m."
+    elif model.kind == "styles":
+        yield f"a model of the styles {', '.join(card['styles'])}."
+        yield from _describe_fitting(card)
+    else:
+        scale = card.get("scale")  # a shape model has only one
+        taught = (f"{it['name']} at 1:{it.get('scale', scale):,}" for it in card["taught"])
+        yield f"a {_kind_of(model)} model, which has learnt from {', '.join(taught)}."
+        yield from _describe_training(card)
+
+
+def _describe_fitting(card: Summary) -> Iterator[str]:
+    names = (card["names"].get(str(it), f"M{it}") for it in card["channels"])
+    yield _line("Channels", ", ".join(names))
+    if card["accuracy"] is not None:
+        yield _line("Accuracy", f"{card['accuracy']:.0%}, cross-validated")
+
+
+def _describe_villages(summary: Summary) -> Iterator[str]:
+    things = "villages" if "villages" in summary else "buildings"
+    yield f"{summary[things]:,} {things}, in {summary['seconds']:.1f} s."
+    for heading in ("statuses", "styles"):
+        if heading in summary:
+            yield _line(heading.capitalize(), _counts(summary[heading]))
+    if summary.get("label_next"):
+        yield _line("Label next", ", ".join(summary["label_next"]))
+
+
+_DESCRIBERS = {
+    "generalise": _describe_map,
+    "train": _describe_training,
+    "fit": _describe_fitting,
+    **dict.fromkeys(("detect", "extract", "report"), _describe_villages),
+}
 
 
 def _kind_of(model: ModelVersion) -> str:
-    return "shape" if model.kind == "resunet" else model.card["parameters"]["kind"]
+    if model.kind == "operators":
+        return model.card["parameters"]["kind"]
+    return "shape" if model.kind == "resunet" else model.kind
 
 
 def _line(heading: str, text: str) -> str:

@@ -53,7 +53,7 @@ def up(
 
 @app.command()
 def serve(
-    name: Annotated[str, Argument(help="catalogue, generalisation, operators or attribution.")],
+    name: Annotated[str, Argument(help="catalogue, generalisation, operators, attribution or villages.")],
     host: Host = "127.0.0.1",
     port: Port = 8000,
     home: HomeFolder = None,

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 Box = tuple[float, float, float, float]
+VECTOR = pa.list_(pa.float32())
 
 
 class Field(BaseModel, frozen=True):
@@ -26,7 +27,7 @@ class Field(BaseModel, frozen=True):
         return cls(name=field.name, type=str(field.type))
 
     def arrow(self) -> pa.Field:
-        kind = pa.type_for_alias(self.type)
+        kind = VECTOR if self.type == str(VECTOR) else pa.type_for_alias(self.type)
         return pa.field(self.name, pa.timestamp(kind.unit, self.zone) if self.zone else kind)
 
 

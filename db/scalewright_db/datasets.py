@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from scalewright.api import Role
 from scalewright.errors import NotFoundError, StateError
-from scalewright_db import own_tables
+from scalewright_db import own_tables, village_labels
 from scalewright_db.connection import Lock, hold
 from scalewright_db.contents import Contents, Field
 from scalewright_db.naming import first_called
@@ -36,6 +36,11 @@ class Dataset(BaseModel, frozen=True):
     @property
     def has_integer_ids(self) -> bool:
         return self.id_field.type.startswith("int")
+
+    @property
+    def has_villages(self) -> bool:
+        """Each chip of imagery that has no place on the ground is a village too."""
+        return self.role == "villages" or (self.role == "imagery" and not self.contents.extent)
 
 
 def table_of(dataset_id: UUID) -> sa.TableClause:
@@ -78,11 +83,22 @@ def made_by(connection: sa.Connection, job_id: UUID) -> list[Dataset]:
     return [Dataset(**row._mapping) for row in connection.execute(query)]
 
 
-def use(connection: sa.Connection, job_id: UUID, dataset_id: UUID) -> None:
-    """Keep the data set from being deleted until the job releases it."""
+def ids_of(connection: sa.Connection, dataset_id: UUID) -> list[str]:
+    """Its features', in the file's order."""
+    column = table_of(dataset_id).c
+    return list(connection.scalars(sa.select(column.id).order_by(column.row)))
+
+
+def keep(connection: sa.Connection, dataset_id: UUID) -> None:
+    """Keep the data set from being deleted until the transaction ends."""
     lock = sa.select(datasets.c.id).filter_by(id=dataset_id)
     if connection.scalar(lock.with_for_update(read=True, key_share=True)) is None:
         raise NotFoundError(f"The data set {dataset_id} has been deleted.")
+
+
+def use(connection: sa.Connection, job_id: UUID, dataset_id: UUID) -> None:
+    """Keep the data set from being deleted until the job releases it."""
+    keep(connection, dataset_id)
     statement = insert(job_datasets).values(job_id=job_id, dataset_id=dataset_id)
     connection.execute(statement.on_conflict_do_nothing())
 
@@ -104,12 +120,19 @@ def delete(connection: sa.Connection, dataset: Dataset) -> None:
         )
     if name := connection.scalar(sa.select(label_sets.c.name).filter_by(dataset_id=dataset.id)):
         raise StateError(f"The label set {name!r} labels {dataset.name!r}. Delete that set first.")
+    if village_labels.counts(connection, dataset.id):
+        raise StateError(
+            f"The villages of {dataset.name!r} have labels. Download those to keep them, and "
+            f"delete them first, at /villages/labels/{dataset.id}."
+        )
     connection.execute(datasets.delete().filter_by(id=dataset.id))
     drop_if_unrecorded(connection, dataset.id)
 
 
-def drop_if_unrecorded(connection: sa.Connection, dataset_id: UUID) -> None:
+def drop_if_unrecorded(connection: sa.Connection, dataset_id: UUID) -> bool:
     """Remove any features of a data set that was deleted, or whose import did not finish."""
-    if not connection.scalar(sa.select(datasets.c.id).filter_by(id=dataset_id)):
-        own_tables.drop(connection, table_of(dataset_id))
-        connection.execute(cells.delete().filter_by(dataset_id=dataset_id))
+    if connection.scalar(sa.select(datasets.c.id).filter_by(id=dataset_id)):
+        return False
+    own_tables.drop(connection, table_of(dataset_id))
+    connection.execute(cells.delete().filter_by(dataset_id=dataset_id))
+    return True

@@ -10,7 +10,7 @@ from pyproj import CRS
 
 from scalewright.api import LABEL_TABLE, PREDICTION_TABLE
 from scalewright.files.attributes import geo_frame
-from scalewright_db import bulk, labels, properties
+from scalewright_db import bulk, labels, properties, village_labels
 from scalewright_db.contents import Box, Contents
 from scalewright_db.datasets import Dataset, table_of
 from scalewright_db.label_sets import LabelSet
@@ -27,8 +27,10 @@ class Layer:
 
     @property
     def owner_id(self) -> UUID | None:
-        """The result or label set that it is a table of, unless it is a data set."""
-        return self.label_set.id if self.label_set else self.job_id
+        """What it is a table of, unless it is a data set itself."""
+        if self.name == LABEL_TABLE:
+            return (self.label_set or self.dataset).id
+        return self.job_id
 
     @property
     def has_geometry(self) -> bool:
@@ -44,6 +46,8 @@ class Layer:
             query = sa.select(*_columns(table))
             if self.label_set:
                 query = labels.rows_of(self.label_set, table)
+            elif self.name == LABEL_TABLE:
+                query = village_labels.rows_of(self.dataset.id, table)
             query = query.add_columns(sa.literal(0).label("part_id"))
         else:
             table = result_features
@@ -78,6 +82,12 @@ def of_labels(label_set: LabelSet) -> Layer:
     dataset = label_set.dataset
     contents = dataset.contents.model_copy(update={"fields": labels.fields_of(label_set)})
     return Layer(LABEL_TABLE, contents, dataset, label_set=label_set)
+
+
+def of_village_labels(connection: sa.Connection, dataset: Dataset) -> Layer:
+    count = sum(village_labels.counts(connection, dataset.id).values())
+    contents = dataset.contents.model_copy(update={"fields": village_labels.FIELDS, "count": count})
+    return Layer(LABEL_TABLE, contents, dataset)
 
 
 def of_result(connection: sa.Connection, job_id: UUID) -> dict[str, Layer]:

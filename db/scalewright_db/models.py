@@ -69,8 +69,8 @@ def get(connection: sa.Connection, project_id: int, reference: UUID | str) -> Mo
     return ModelVersion(**row._mapping)
 
 
-def listed(connection: sa.Connection, project_id: int) -> list[ModelVersion]:
-    query = sa.select(model_versions).filter_by(project_id=project_id)
+def listed(connection: sa.Connection, project_id: int, **wanted: Any) -> list[ModelVersion]:
+    query = sa.select(model_versions).filter_by(project_id=project_id, **wanted)
     rows = connection.execute(query.order_by(model_versions.c.name, model_versions.c.version))
     return [ModelVersion(**row._mapping) for row in rows]
 

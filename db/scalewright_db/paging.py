@@ -81,7 +81,7 @@ def layers_by_owner(
     query = sa.select(owners.c.id).order_by(owners.c.created_at.desc(), owners.c.id)
     ids = connection.scalars(query.limit(limit).offset(offset)).all()
     rows = connection.execute(sa.select(datasets).where(datasets.c.id.in_(ids)))
-    own = {row.id: [layers.of_dataset(Dataset(**row._mapping))] for row in rows}
+    own = {row.id: _layers_of(connection, Dataset(**row._mapping)) for row in rows.all()}
     for set_id in connection.scalars(labelled.where(tables.label_sets.c.id.in_(ids))).all():
         own[set_id] = [layers.of_labels(label_sets.get(connection, project_id, set_id))]
     return [own.get(it) or list(layers.of_result(connection, it).values()) for it in ids]
@@ -106,6 +106,11 @@ def transformed(geometry: Any, layer: Layer, srid: int | None) -> sa.ColumnEleme
         return geometry
     placed = sa.func.ST_SetSRID(geometry, layer.dataset.srid)
     return sa.func.ST_SetSRID(sa.func.ST_Transform(placed, srid), 0)
+
+
+def _layers_of(connection: sa.Connection, dataset: Dataset) -> list[Layer]:
+    labels = [layers.of_village_labels(connection, dataset)] if dataset.has_villages else []
+    return [layers.of_dataset(dataset), *labels]
 
 
 def _rows_in(layer: Layer, area: Area) -> sa.Select[Any] | sa.CompoundSelect[Any]:

@@ -12,6 +12,7 @@ import pyarrow.json
 from scalewright.files.attributes import table_of
 
 _TEXT = pa.large_string()
+_COMMA = pa.scalar(",", _TEXT)
 _NEEDS_ESCAPES = r'["\\\x00-\x1f]'
 # JSON has no infinity, but every parser that does not refuse this number rounds it to that.
 _INFINITY = "1e999"
@@ -52,6 +53,8 @@ def _json_values(column: pa.Array) -> pa.Array:
     kind = column.type
     if pa.types.is_floating(kind):
         return _mended(column.cast(_TEXT), pc.equal(pc.floor(column), column), _as_fraction)
+    if pa.types.is_list(kind):  # of finite numbers
+        return _joined("[", pc.binary_join(column.cast(pa.large_list(_TEXT)), _COMMA), "]")
     if not _is_stored_as_text(kind):
         return column.cast(_TEXT)
     if pa.types.is_binary(kind):
@@ -91,7 +94,8 @@ def _restored(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
 
 
 def _is_stored_as_text(kind: pa.DataType) -> bool:
-    return not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or kind == pa.bool_())
+    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind)
+    return not (is_number or pa.types.is_list(kind) or kind == pa.bool_())
 
 
 def _joined(*texts: str | pa.Array) -> pa.Array:

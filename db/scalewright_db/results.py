@@ -5,7 +5,9 @@ from uuid import UUID
 
 import sqlalchemy as sa
 from pydantic import BaseModel
+from sqlalchemy.dialects.postgresql import insert
 
+from scalewright import __version__
 from scalewright_db import networks
 from scalewright_db.connection import Lock, hold
 from scalewright_db.contents import Contents
@@ -28,6 +30,12 @@ class Record(BaseModel, frozen=True):
 
 def create(connection: sa.Connection, record: Record) -> None:
     connection.execute(results.insert().values(record.model_dump()))
+
+
+def create_plain(connection: sa.Connection, job_id: UUID, dataset_id: UUID) -> None:
+    """One that is no map, and so has no `Record`. It has the data set's CRS."""
+    values = {"job_id": job_id, "dataset_id": dataset_id, "software_version": __version__}
+    connection.execute(insert(results).values(values).on_conflict_do_nothing())
 
 
 def get(connection: sa.Connection, job_id: UUID) -> Record:

@@ -51,6 +51,15 @@ def put(path: Path, key: str) -> None:
         shutil.copyfileobj(source, target, 2**22)
 
 
+def get(key: str, copy: Path) -> None:
+    """Make it readable at that path."""
+    system, path = _locate(key)
+    if isinstance(system, LocalFileSystem):
+        copy.symlink_to(path)
+    else:
+        system.get_file(path, str(copy))
+
+
 def reading(key: str) -> BinaryIO:
     system, path = _locate(key)
     return system.open(path, "rb")
@@ -59,13 +68,8 @@ def reading(key: str) -> BinaryIO:
 @contextmanager
 def local_copy(key: str, name: str) -> Iterator[Path]:
     """The file under that name, alone in a temporary folder."""
-    system, path = _locate(key)
     with TemporaryDirectory(prefix="scalewright-") as scratch:
-        copy = Path(scratch, name)
-        if isinstance(system, LocalFileSystem):
-            copy.symlink_to(path)
-        else:
-            system.get_file(path, str(copy))
+        get(key, copy := Path(scratch, name))
         yield copy
 
 

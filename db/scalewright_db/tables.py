@@ -269,6 +269,17 @@ labels = sa.Table(
     _created(),
 )
 
+# Of a data set of villages or of chips. People gave these, so they keep it from deletion.
+village_labels = sa.Table(
+    "village_labels",
+    metadata,
+    _reference("dataset_id", "datasets.id", primary_key=True),
+    _column("village_id", _ID, primary_key=True),
+    _column("style", sa.Text),
+    _reference("key_id", "api_keys.id"),
+    _created(),
+)
+
 results = sa.Table(
     "results",
     metadata,
@@ -279,9 +290,9 @@ results = sa.Table(
     sa.Column("model_sha256", sa.Text),  # which alone identifies a shipped model
     sa.Column("shape_model_id", sa.Uuid),
     sa.Column("shape_model_sha256", sa.Text),
-    _column("scale", sa.Integer),
-    _column("operators", ARRAY(sa.Text)),
-    _column("specification", JSON),
+    sa.Column("scale", sa.Integer),  # null, like the next two, in a result about villages
+    sa.Column("operators", ARRAY(sa.Text)),
+    sa.Column("specification", JSON),
     _column("software_version", sa.Text),
     sa.Column("layers", JSON),  # null until the job is done
 )
@@ -321,8 +332,8 @@ result_parts = sa.Table(
     _reference("part_id", "parts.id", primary_key=True, index=True),
 )
 
-# Buildings, lineage, eliminated sources, conflicts, changes, predictions and evidence. They are
-# found by their part's extent, since indexing each geometry would cost a third of drawing it.
+# The rows of every layer of a result, from buildings to the features of villages. They are found
+# by their part's extent, since indexing each geometry would cost a third of drawing it.
 result_features = sa.Table(
     "result_features",
     metadata,

@@ -118,6 +118,12 @@ def waiting(connection: sa.Connection, queue: str) -> list[Task]:
     return [Task(*row) for row in connection.execute(query.order_by(tasks.c.id))]
 
 
+def untried(connection: sa.Connection, queue: str) -> int | None:
+    """The id of the task that should run next, of those that no worker has begun."""
+    query = sa.select(tasks.c.id).where(_IS_OPEN).filter_by(queue=queue, attempts=0)
+    return connection.scalar(query.order_by(tasks.c.number, tasks.c.id).limit(1))
+
+
 def backlog(connection: sa.Connection) -> dict[str, int]:
     """How many tasks are waiting or running, for each queue that has any."""
     query = sa.select(tasks.c.queue, sa.func.count()).where(_IS_OPEN).group_by(tasks.c.queue)

@@ -7,6 +7,7 @@ SERVICES = {
     "generalisation": "scalewright_services.generalisation.service:Generalisation",
     "operators": "scalewright_services.operators.service:Operators",
     "attribution": "scalewright_services.attribution.service:Attribution",
+    "villages": "scalewright_services.villages.service:Villages",
 }
 
 PREFIXES = {
@@ -18,6 +19,12 @@ PREFIXES = {
     "/processes/predict/execution": "operators",
     "/attribution": "attribution",
     "/processes/explain/execution": "attribution",
+    "/villages": "villages",
+    "/processes/classify/execution": "villages",
+    "/processes/detect/execution": "villages",
+    "/processes/extract/execution": "villages",
+    "/processes/fit/execution": "villages",
+    "/processes/report/execution": "villages",
     "/": "catalogue",
 }
 

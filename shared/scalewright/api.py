@@ -6,14 +6,18 @@ from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Role = Literal["buildings", "roads", "barrier"]
+Role = Literal["buildings", "roads", "barrier", "villages", "imagery"]
 Status = Literal["accepted", "running", "successful", "failed", "dismissed"]
 Extension = Literal["gpkg", "parquet", "fgb", "geojson"]
-Family = Literal["operators", "resunet"]  # of a model, as in the command that trains it
+Family = Literal["operators", "resunet", "detector", "styles"]  # of a model, as in its file
 
 RESULT_TABLES = ("buildings", "lineage", "eliminated", "conflicts")
 LABEL_TABLE, PREDICTION_TABLE, EVIDENCE_TABLE = "labels", "predictions", "evidence"
+FEATURE_TABLE, VILLAGE_TABLE, REGION_TABLE, EDGE_TABLE = "features", "villages", "regions", "edges"
+FEATURES_FILE = f"{FEATURE_TABLE}.parquet"
+REPORT_FILES = ("report.html", "villages.gpkg", "villages.csv", "network.gexf")
 LABELS_FILE, MODEL_FILE = f"{LABEL_TABLE}.gpkg", "model.safetensors"
+IMAGE_SUFFIXES = (".tif", ".tiff", ".jpg", ".jpeg", ".png")
 MOST_CORRECTIONS = 10_000  # in one request
 
 
@@ -129,7 +133,7 @@ class ModelVersion(ModelUsed):
 
     version: int
     id: UUID
-    kind: str = Field(description="operators, or resunet for a shape model.")
+    kind: str = Field(description="operators, resunet for a shape model, detector, or styles.")
     card: dict[str, Any] = Field(description="How it was trained, on what, and how well it did.")
     created_at: datetime
     links: list[Link]
@@ -137,6 +141,42 @@ class ModelVersion(ModelUsed):
 
 class ModelList(Document):
     models: list[ModelVersion]
+
+
+class VillageLabel(Document):
+    village_id: str
+    style: str
+    labelled_by: str = Field(description="The id of the API key.")
+    labelled_at: datetime
+
+
+class VillageLabels(Document):
+    """Those of one data set of villages, or of chips."""
+
+    villages: UUID = Field(description="The data set.")
+    styles: dict[str, int] = Field(description="How many villages have each.")
+    links: list[Link]
+
+
+class ChannelShare(Document):
+    channel: int
+    name: str
+    shap: float = Field(description="What it adds to the log odds of the village's style.")
+
+
+class ClassifiedVillage(Document):
+    """A village with no buildings or no imagery has no style, probabilities or channels."""
+
+    village_id: str
+    status: str = Field(description="classified, mixed, unfamiliar, no_buildings or no_imagery.")
+    buildings: int | None = None
+    style: str | None = None
+    confidence: float | None = None
+    second_style: str | None = None
+    probabilities: dict[str, float] = {}
+    channels: list[ChannelShare] = Field([], description="The weightiest first.")
+    why: str | None = Field(None, description="The same, in a sentence.")
+    notes: list[str] = []
 
 
 class StoredExplanation(Document):

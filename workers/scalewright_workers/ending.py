@@ -36,13 +36,20 @@ def discard(work: Work) -> None:
     results.delete(connection, job.project_id, job.id)
     # What the user has named stays: a data set, labels or a model. A job's own inputs go, unless
     # another has taken them up.
-    for dataset in datasets.made_by(connection, job.id) if job.process != "import" else ():
+    is_named = job.process in ("import", "detect")
+    for dataset in () if is_named else datasets.made_by(connection, job.id):
         with suppress(StateError):
             datasets.delete(connection, dataset)
             storage.remove(storage.exports_of(dataset.id))
+    clear_files(connection, job)
+
+
+def clear_files(connection: sa.Connection, job: Job) -> None:
+    """All that an ended job has stored, but for what belongs to a data set or a model."""
     for file in range(len(files_of(job))):
         for dataset_id in layer_ids(job, file):
-            datasets.drop_if_unrecorded(connection, dataset_id)
+            if datasets.drop_if_unrecorded(connection, dataset_id):
+                storage.remove(storage.exports_of(dataset_id))
     models.drop_if_unrecorded(connection, model_id_of(job))
     storage.remove(storage.uploads_of(job.id))
     storage.remove(storage.exports_of(job.id))

@@ -11,6 +11,12 @@ from scalewright.attribution.parameters import ExplainParameters, Subject
 from scalewright.operators.parameters import TrainParameters
 from scalewright.parameters import OPERATORS, Operator
 from scalewright.specification import Specification
+from scalewright.villages.parameters import (
+    DetectParameters,
+    ExtractParameters,
+    FitParameters,
+    ProximityParameters,
+)
 from scalewright_db import storage
 from scalewright_db.jobs import Job
 
@@ -156,6 +162,54 @@ class ImportModelInputs(_Model):
     name: str
 
 
+class DetectInputs(_Model):
+    process: ClassVar[str] = "detect"
+
+    name: str
+    imagery: UUID
+    detector: ModelUsed
+    parameters: DetectParameters
+
+
+class Extraction(_Model):
+    """What the features of villages are made from."""
+
+    imagery: UUID
+    villages: UUID | None = None  # by default the chips, or else groups of the footprints
+    footprints: UUID | None = None
+    detector: ModelUsed
+    find_buildings: bool = True
+    parameters: ExtractParameters
+
+
+class Fitting(_Model):
+    name: str
+    parameters: FitParameters
+
+
+class VillagesInputs(_Model):
+    """A job extracts unless it is given features, and fits if it is given a fitting."""
+
+    extraction: Extraction
+    features: UUID | None = None  # the job that has done that extraction already
+    fitting: Fitting | None = None
+    model: ModelUsed | None = None
+
+
+class ExtractInputs(VillagesInputs):
+    process: ClassVar[str] = "extract"
+
+
+class FitInputs(VillagesInputs):
+    process: ClassVar[str] = "fit"
+
+
+class ReportInputs(VillagesInputs):
+    process: ClassVar[str] = "report"
+
+    parameters: ProximityParameters
+
+
 class ExportInputs(_Model):
     process: ClassVar[str] = "export"
 
@@ -170,7 +224,11 @@ class ExportInputs(_Model):
 
 
 SplitInputs = GeneraliseInputs | PredictInputs | ExplainInputs
-Inputs = ImportInputs | SplitInputs | LabelInputs | TrainInputs | ImportModelInputs | ExportInputs
+Inputs = (
+    (ImportInputs | ImportModelInputs | ExportInputs)
+    | (SplitInputs | LabelInputs | TrainInputs)
+    | (DetectInputs | ExtractInputs | FitInputs | ReportInputs)
+)
 _BY_PROCESS: dict[str, type[Inputs]] = {it.process: it for it in get_args(Inputs)}
 
 

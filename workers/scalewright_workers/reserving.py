@@ -5,14 +5,16 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from scalewright.api import ModelUsed, Role
+from scalewright.api import FEATURE_TABLE, ModelUsed, Role
 from scalewright.errors import InputError, NotFoundError, StateError
-from scalewright_db import datasets, jobs, label_sets, layers, models
+from scalewright_db import datasets, jobs, label_sets, layers, models, village_labels
 from scalewright_db.datasets import Dataset
 from scalewright_db.jobs import Job
 from scalewright_workers.fetching import check_fetchable
 from scalewright_workers.inputs import (
+    DetectInputs,
     ExplainInputs,
+    Extraction,
     GeneraliseInputs,
     ImportInputs,
     Inputs,
@@ -21,11 +23,17 @@ from scalewright_workers.inputs import (
     MapInputs,
     SplitInputs,
     TrainInputs,
+    VillagesInputs,
 )
 
 # Labelling and training each hold all their data in one task.
 MOST_LABELLED = 500_000  # features in each data set
 MOST_TRAINED_ON = 1_000_000  # buildings in all the label sets
+
+_STAND_INS: dict[Role, tuple[Role, ...]] = {
+    "roads": ("roads", "barrier"),
+    "barrier": ("barrier", "roads", "buildings"),
+}
 
 
 def reserve(connection: sa.Connection, job: Job, inputs: Inputs) -> None:
@@ -43,6 +51,38 @@ def reserve(connection: sa.Connection, job: Job, inputs: Inputs) -> None:
     if isinstance(inputs, TrainInputs):
         _use_models(connection, job, inputs.start_from)
         _check_training(connection, job, inputs)
+    if isinstance(inputs, DetectInputs):
+        _require_ground(_use(connection, job, inputs.imagery, "imagery"))
+        _use_models(connection, job, [inputs.detector])
+    if isinstance(inputs, VillagesInputs):
+        _reserve_villages(connection, job, inputs)
+
+
+def villages_of(connection: sa.Connection, project_id: int, given: Extraction) -> Dataset | None:
+    """Check that its data sets go together. Return the villages, unless they are to be found."""
+    imagery = in_role(connection, project_id, given.imagery, "imagery")
+    if given.footprints:
+        _require_ground(imagery)
+        in_role(connection, project_id, given.footprints, "buildings")
+    if given.villages not in (None, imagery.id):
+        _require_ground(imagery)
+        return in_role(connection, project_id, given.villages, "villages")
+    if not (imagery.has_villages or given.footprints):
+        raise InputError(
+            "Name the villages, or footprints to group into villages. If you have neither, have "
+            "the footprints detected first."
+        )
+    return imagery if imagery.has_villages else None
+
+
+def in_role(connection: sa.Connection, project_id: int, dataset_id: UUID, role: Role) -> Dataset:
+    """Swapped by mistake, buildings and roads would make an empty map without any error."""
+    dataset = datasets.get(connection, project_id, dataset_id)
+    if dataset.role not in _STAND_INS.get(role, (role,)):
+        raise InputError(
+            f"The data set {dataset.name!r} was imported as {dataset.role}, not as {role}."
+        )
+    return dataset
 
 
 def require_result(
@@ -78,14 +118,35 @@ def _reserve_features(connection: sa.Connection, job: Job, inputs: MapInputs) ->
 
 
 def _use(connection: sa.Connection, job: Job, dataset_id: UUID, role: Role) -> Dataset:
-    dataset = datasets.get(connection, job.project_id, dataset_id)
-    # Swapped by mistake, buildings and roads would make an empty map without any error.
-    if role != "barrier" and (role == "buildings") != (dataset.role == "buildings"):
-        raise InputError(
-            f"The data set {dataset.name!r} was imported as {dataset.role}, not as {role}."
-        )
+    dataset = in_role(connection, job.project_id, dataset_id, role)
     datasets.use(connection, job.id, dataset.id)
     return dataset
+
+
+def _reserve_villages(connection: sa.Connection, job: Job, inputs: VillagesInputs) -> None:
+    given = inputs.extraction
+    villages = villages_of(connection, job.project_id, given)
+    for dataset_id in filter(None, (given.imagery, given.villages, given.footprints)):
+        datasets.use(connection, job.id, dataset_id)
+    _use_models(connection, job, filter(None, (given.detector, inputs.model)))
+    if inputs.features:
+        require_result(connection, job.project_id, inputs.features, FEATURE_TABLE, lock=True)
+        jobs.update(connection, job.id, needs_job_id=inputs.features)
+    styles = village_labels.counts(connection, villages.id) if villages else {}
+    if inputs.fitting and len(styles) < 2:  # and not after hours of extraction
+        remedy = "Label a few of each style" if villages else "Extract them, and label a few"
+        raise InputError(
+            f"Fitting needs labels of two styles or more, and the villages have {len(styles)}. "
+            f"{remedy} first."
+        )
+
+
+def _require_ground(imagery: Dataset) -> None:
+    if imagery.has_villages:
+        raise InputError(
+            f"{imagery.name!r} holds chips, which have no place on the ground, and so no "
+            "footprints or layer of villages. Each chip is a village itself."
+        )
 
 
 def _use_map(connection: sa.Connection, job: Job, other_id: UUID) -> Dataset:

@@ -16,7 +16,7 @@ from scalewright_db.connection import Lock, engine, is_outage, try_to_hold
 from scalewright_db.jobs import Job
 from scalewright_db.tasks import Task
 from scalewright_workers import broker, logs
-from scalewright_workers.ending import discard, end_early
+from scalewright_workers.ending import clear_files, discard, end_early
 from scalewright_workers.stages import DISCARD, JobEndedError, Stage, Work, progress_at, stages_of
 
 # A task is given up after so many attempts that ended in an outage or a lost worker, or so many
@@ -30,24 +30,33 @@ log = logging.getLogger(__name__)
 def run_task(task_id: int, queue: str) -> None:
     """Run a task of the queue, unless it is done or another worker has it."""
     try:
-        made = _attempt(task_id, queue)
-        # A lone task does not go to the back of the queue, so a small job waits only once.
-        while [task.queue for task in made] == [queue]:
-            made = _attempt(made[0].id, queue)
-        broker.send(made)
+        next_id: int | None = task_id
+        while next_id is not None and (made := _attempt(next_id, queue)) is not None:
+            # A lone task does not go to the back of the queue, so a small job waits only once.
+            if [task.queue for task in made] == [queue]:
+                next_id = made[0].id
+            else:
+                broker.send(made)
+                next_id = _next_for_device() if queue == "gpu" else None
     except Exception as error:
         if not is_outage(error):
             raise
         log.warning("the database is away", extra={"task_id": task_id})
 
 
-def _attempt(task_id: int, queue: str) -> list[Task]:
-    """Return the tasks that follow from it."""
+def _next_for_device() -> int | None:
+    """The worker's other processes have dropped those messages, and this one has the models."""
+    with engine().begin() as connection:
+        return tasks.untried(connection, "gpu")
+
+
+def _attempt(task_id: int, queue: str) -> list[Task] | None:
+    """Return the tasks that follow from it, or None if it is not this process's to run."""
     with engine().connect() as connection:
         if queue == "gpu" and not _takes_device(connection):
-            return []
+            return None
         if not tasks.claim(connection, task_id) or not (begun := _begin(task_id)):
-            return []
+            return None
         work, started = Work(connection, *begun), time.perf_counter()
         job, task = begun
         ids = {"job_id": str(job.id), "request_id": job.request_id, "task_id": task.id}
@@ -118,8 +127,8 @@ def _after_error(job: Job, task: Task, error: Exception) -> list[Task]:
     """Fail the job, or leave the task for the sweep to send again."""
     if isinstance(error, JobEndedError):
         # The task may have stored a file since its job was cleared away.
-        storage.remove(storage.uploads_of(job.id))
-        storage.remove(storage.exports_of(job.id))
+        with engine().begin() as connection:
+            clear_files(connection, job)
         return []
     is_bad_input = isinstance(error, ScalewrightError)
     is_passing = is_outage(error) or isinstance(error, OSError)

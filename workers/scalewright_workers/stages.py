@@ -34,6 +34,10 @@ _PROCESSES = {
     "train": "scalewright_workers.operators.training:STAGES",
     "predict": "scalewright_workers.operators.predicting:STAGES",
     "explain": "scalewright_workers.explaining:STAGES",
+    "detect": "scalewright_workers.villages:DETECT",
+    "extract": "scalewright_workers.villages:EXTRACT",
+    "fit": "scalewright_workers.villages:FIT",
+    "report": "scalewright_workers.villages:REPORT",
     "import-model": "scalewright_workers.models.importing:STAGES",
     "export": "scalewright_workers.exporting:STAGES",
 }

@@ -71,7 +71,7 @@ def dismiss(project_id: int, job_id: UUID, *, keep_finished: bool = False) -> Jo
             raise StateError(f"Job {job_id} has finished, so there is nothing to cancel.")
         is_needed = (tables.jobs.c.needs_job_id == job_id, tables.jobs.c.status.in_(jobs.ACTIVE))
         if other := jobs.find(connection, *is_needed):
-            deed = "reading" if other.process == "label" else "updating"
+            deed = "updating" if other.process == "generalise" else "reading"
             raise StateError(f"Job {other.id} is {deed} this result. Let it end, or cancel it.")
         clearing = end_early(connection, job, "dismissed", "Dismissed")
         job = jobs.get(connection, project_id, job_id)

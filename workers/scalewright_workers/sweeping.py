@@ -5,6 +5,10 @@ import logging
 from scalewright_db import tasks
 from scalewright_db.connection import Lock, engine, try_to_hold
 from scalewright_workers import broker
+from scalewright_workers.villages import mirroring
+
+# A busy worker drops every message of that queue, and a free one needs only one to carry on from.
+_MOST_FOR_GPU = 16
 
 log = logging.getLogger(__name__)
 
@@ -12,6 +16,7 @@ log = logging.getLogger(__name__)
 def sweep() -> None:
     """Every worker calls this every few seconds, and one at a time does it."""
     try:
+        mirroring.prune()
         with engine().begin() as connection:
             if not try_to_hold(connection, Lock.SWEEP):
                 return
@@ -20,7 +25,10 @@ def sweep() -> None:
                 waiting = tasks.waiting(connection, queue)
                 # Which messages are lost cannot be told, but a second copy does no harm.
                 has_lost_some = sum(task.is_sent for task in waiting) > messages
-                if lost := [task for task in waiting if has_lost_some or not task.is_sent]:
+                lost = [task for task in waiting if has_lost_some or not task.is_sent]
+                if queue == "gpu":
+                    lost = sorted(lost, key=lambda task: task.number)[:_MOST_FOR_GPU]
+                if lost:
                     log.info("sending tasks again", extra={"queue": queue, "count": len(lost)})
                     broker.send(lost)
     except Exception as error:

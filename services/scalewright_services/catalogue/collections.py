@@ -68,7 +68,9 @@ def title_of(layer: Layer) -> str:
     source = f"{layer.dataset.name}, edition {layer.dataset.edition}"
     if layer.label_set:
         return f"{source}: labels {layer.label_set.name}"
-    return f"{source}: {layer.name} of job {str(layer.job_id)[:8]}" if layer.job_id else source
+    if layer.job_id:
+        return f"{source}: {layer.name} of job {str(layer.job_id)[:8]}"
+    return f"{source}: {layer.name}" if layer.owner_id else source
 
 
 def _described(request: Request, layer: Layer) -> Collection:

@@ -22,12 +22,12 @@ from scalewright_services.common import limits
 from scalewright_services.common.access import Reader
 from scalewright_services.common.database import promptly
 from scalewright_services.common.job_documents import require_success, wait_for
-from scalewright_services.common.links import BYTES, FILE_TYPES, media_type_of
+from scalewright_services.common.links import BYTES, MEDIA_TYPES, media_type_of
 from scalewright_services.common.openapi import content_of
 from scalewright_services.common.problems import UnavailableError
 from scalewright_workers import submitting
 
-_FILE: dict[int | str, dict[str, Any]] = {200: content_of(*FILE_TYPES.values(), BYTES)}
+_FILE: dict[int | str, dict[str, Any]] = {200: content_of(*MEDIA_TYPES.values(), BYTES)}
 _READ_BYTES = 2**20
 
 router = APIRouter(tags=["Downloads"], default_response_class=StreamingResponse, responses=_FILE)
@@ -52,10 +52,13 @@ async def download_result(
     """map.EXT, changes.EXT of an update, predictions.EXT, or evidence.EXT of explanations.
 
     EXT is gpkg, parquet, fgb or geojson. Only map.gpkg holds all four tables. The other formats
-    also have map.lineage.EXT, map.eliminated.EXT and map.conflicts.EXT.
+    also have map.lineage.EXT, map.eliminated.EXT and map.conflicts.EXT. A job about villages has
+    the files that its outputs list.
     """
     job = await promptly(lambda connection: find_job(connection, request, job_id))
     require_success(job)
+    if filename in (job.outputs or {}).get("files", ()):
+        return await served(f"{storage.exports_of(job.id)}/{filename}", filename)
     return await _download(request, job.id, filename)
 
 

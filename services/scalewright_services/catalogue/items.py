@@ -8,7 +8,7 @@ import orjson
 import sqlalchemy as sa
 from fastapi import APIRouter, Path, Query, Request, Response
 
-from scalewright.api import EVIDENCE_TABLE, PREDICTION_TABLE, Link
+from scalewright.api import EDGE_TABLE, EVIDENCE_TABLE, PREDICTION_TABLE, REGION_TABLE, Link
 from scalewright.errors import NotFoundError
 from scalewright_db import paging
 from scalewright_db.layers import Layer
@@ -27,7 +27,7 @@ router = APIRouter(
 )
 
 _POSITION = r"^([0-9]{1,18})-([0-9]{1,18})$"
-_WITHOUT_IDS = ("lineage", "conflicts", EVIDENCE_TABLE)
+_WITHOUT_IDS = ("lineage", "conflicts", EVIDENCE_TABLE, REGION_TABLE, EDGE_TABLE)
 
 Crs = Annotated[
     str | None, Query(alias="crs", description="One of the collection's. By default CRS84.")

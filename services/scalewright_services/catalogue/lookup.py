@@ -22,7 +22,7 @@ DatasetName = Annotated[
 ]
 CollectionId = Annotated[
     str,
-    Path(description="A data set's id or name, JOB.LAYER or LABEL_SET.labels.", examples=["town"]),
+    Path(description="A data set's id or name, JOB.LAYER or NAME.labels.", examples=["town"]),
 ]
 LabelSetName = Annotated[str, Path(description="An id or a name.", examples=["town-25k"])]
 ModelName = Annotated[
@@ -72,4 +72,7 @@ def _find_layer(connection: sa.Connection, request: Request, collection_id: str)
     with suppress(NotFoundError):
         if name == LABEL_TABLE:
             return layers.of_labels(label_sets.get(connection, project_id, owner))
+    with suppress(NotFoundError):
+        if name == LABEL_TABLE and (it := datasets.get(connection, project_id, owner)).has_villages:
+            return layers.of_village_labels(connection, it)
     raise NotFoundError(f"There is no collection {collection_id!r}. /collections lists them.")

@@ -30,12 +30,8 @@ class ProcessSummary(BaseModel):
     title: str
     description: str
     version: str = __version__
-    control: list[str] = Field(
-        ["sync-execute", "async-execute", "dismiss"], serialization_alias="jobControlOptions"
-    )
-    transmission: list[str] = Field(
-        ["value", "reference"], serialization_alias="outputTransmission"
-    )
+    control: list[str] = Field(serialization_alias="jobControlOptions")
+    transmission: list[str] = Field(serialization_alias="outputTransmission")
     links: list[Link]
 
 
@@ -67,7 +63,7 @@ def describe_process(
         name: Parameter(
             title=_title_of(name),
             description=field["description"],
-            min_occurs=int(name in schema["required"]),
+            min_occurs=int(name in schema.get("required", ())),
             json_schema=in_3_0(field, schema.get("$defs")),
         )
         for name, field in schema["properties"].items()
@@ -102,6 +98,8 @@ def _summary_of(request: Request, process: Process) -> ProcessSummary:
         id=process.id,
         title=_title_of(process.id),
         description=process.inputs.__doc__ or "",
+        control=["sync-execute", *(["async-execute", "dismiss"] if process.makes_jobs else [])],
+        transmission=["value", *(["reference"] if process.makes_jobs else [])],
         links=[
             link(request, "self", path),
             link(request, f"{OGC_REL}/execute", f"{path}/execution"),

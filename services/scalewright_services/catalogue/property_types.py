@@ -21,6 +21,7 @@ _TYPES = {
     "double": ({"type": "number"}, "double"),
     "date": ({"type": "string", "format": "date"}, "date"),
     "timestamp": ({"type": "string", "format": "date-time"}, "dateTime"),
+    "list": ({"type": "array"}, "string"),
     "": ({"type": "string"}, "string"),
 }
 _NAMESPACES = {

@@ -53,7 +53,7 @@ class ImportRequest(BaseModel):
         pattern=r"^[^\x00-\x1f\x7f/]{1,200}$",
         description="By default the file's. A name that is in use gets a new edition.",
     )
-    role: api.Role | None = Field(None, description="By default from the geometry.")
+    role: api.Role | None = Field(None, description="By default from the geometry or the format.")
     layer: Word | None = Field(None, description="The layer, if the file has several.")
     crs: str | None = Field(None, description="For a file that names none, such as EPSG:25832.")
     id_column: Word | None = Field(
@@ -137,18 +137,27 @@ def _filename_of(asked: ImportRequest, request: Request) -> str:
         )
     given = asked.filename or unquote(re.split("[?#]", asked.href or "")[0])
     filename = re.sub(r"[^\w. -]", "_", re.split(r"[/\\]", given)[-1])[-200:].lstrip(". -")
-    if asked.filename and format_by_name(Path(filename)) not in _SINGLE_FILES:
+    is_known = format_by_name(Path(filename)) in _SINGLE_FILES or _is_image(filename)
+    if asked.filename and not is_known:
         raise InputError(
-            f"Cannot import {filename!r}. The formats are {', '.join(map(str, _SINGLE_FILES))}. "
-            "Zip a Shapefile with its side files, or a geodatabase's folder."
+            f"Cannot import {filename!r}. The formats are {', '.join(map(str, _SINGLE_FILES))}, "
+            "and GeoTIFF, JPEG or PNG for imagery. Zip a Shapefile with its side files, a "
+            "geodatabase's folder, or several images."
         )
     return filename
+
+
+def _is_image(filename: str) -> bool:
+    return Path(filename).suffix.lower() in api.IMAGE_SUFFIXES
 
 
 def _settled(asked: ImportRequest, filename: str, project_id: int) -> dict[str, object]:
     """The job's inputs but for the file, checked before any of a long upload is read."""
     inputs = asked.model_dump(exclude={"filename", "href"})
-    inputs["name"] = asked.name or re.sub(r"(\.(osm|shp|gdb))?\.\w+$", "", filename) or "data"
+    inputs["name"] = (
+        asked.name or re.sub(r"(\.(osm|shp|gdb|tiff?|jpe?g|png))?\.\w+$", "", filename) or "data"
+    )
+    inputs["role"] = asked.role or ("imagery" if _is_image(filename) else None)
     for name in ("tags", "road_tags"):
         inputs[name] = [tag for tags in inputs[name] for tag in tags.split(",")]
     if asked.crs is not None:

@@ -47,7 +47,7 @@ class Capability:
     process: Process
     execution: type[Execution[Any]]
     examples: dict[str, Any]
-    job_inputs: Callable[[Any, Frames, int, NewJob], Inputs]
+    job_inputs: Callable[[Any, Frames, int, NewJob], Inputs] | None = None
     at_once: AtOnce | None = None
 
 
@@ -70,7 +70,7 @@ class Executor:
     def warm_up(self, exercise: Callable[[], object]) -> None:
         self.warmth.gain(self._quick, exercise)
 
-    def lane_for(self, body: bytes) -> Lane:
+    def lane_for(self, body: bytes = b"") -> Lane:
         return self._bulk if len(body) > _BULK_BYTES else self._quick
 
     def offer(self, capability: Capability, path: str, description: str) -> None:
@@ -86,7 +86,7 @@ class Executor:
             name=process.id,
             description=description,
             status_code=200 if at_once else 201,
-            responses=job_documents.CREATED
+            responses=(job_documents.CREATED if process.makes_jobs else {})
             | ({200: {"model": at_once.document}} if at_once else {}),
             openapi_extra=json_body(process.inputs, capability.examples),
         )
@@ -131,8 +131,8 @@ class Executor:
         *,
         is_bare: bool,
     ) -> tuple[Execution[Any], Outputs | jobs.Job]:
-        caller = request.state.caller
-        if preference.is_async or not capability.at_once:
+        caller, job_inputs = request.state.caller, capability.job_inputs
+        if job_inputs and (preference.is_async or not capability.at_once):
             require_writing(caller, "start a job")
         with self.places.taken_by(caller.project_id):
             body = await json_bytes(request)
@@ -141,11 +141,10 @@ class Executor:
             )
             if attempt.outputs is not None:
                 return attempt.execution, attempt.outputs
+            assert job_inputs
             asked, frames = attempt.execution.inputs, attempt.frames
             async with new_job(request, idempotency_key) as job:
-                inputs = await run_in_threadpool(
-                    capability.job_inputs, asked, frames, caller.project_id, job
-                )
+                inputs = await run_in_threadpool(job_inputs, asked, frames, caller.project_id, job)
                 return attempt.execution, await job.submit(inputs, attempt.digest)
 
     def _attempt(
@@ -160,10 +159,9 @@ class Executor:
         execution = _execution_of(capability, document, is_bare=is_bare)
         asked, at_once = execution.inputs, capability.at_once
         frames = inline_frames(asked) if isinstance(asked, MapRequest) else {}
-        if (
-            at_once
-            and not _needs_job(execution, at_once, preference)
-            and is_immediate(asked, frames)
+        if at_once and (
+            not capability.job_inputs
+            or (not _needs_job(execution, at_once, preference) and is_immediate(asked, frames))
         ):
             self.warmth.require()
             if outputs := at_once.answer(asked, frames, project_id):

@@ -13,7 +13,15 @@ from scalewright_db import jobs
 from scalewright_db.jobs import Job
 from scalewright_services.common.database import promptly
 from scalewright_services.common.lanes import Places
-from scalewright_services.common.links import BYTES, GEOJSON, JSON, OGC_REL, download_links, link
+from scalewright_services.common.links import (
+    BYTES,
+    GEOJSON,
+    JSON,
+    OGC_REL,
+    download_links,
+    link,
+    media_type_of,
+)
 from scalewright_services.common.problems import (
     JobFailedError,
     ResultNotReadyError,
@@ -28,7 +36,7 @@ _FILES = {
     "explain": ("file", api.EVIDENCE_TABLE),
 }
 _VALUES = ("summary", "model", "shape_model", "device")
-_STORED = {"import": "/datasets", "label": "/labels"}
+_STORED = {"import": "/datasets", "detect": "/datasets", "label": "/labels"}
 
 CREATED: dict[int | str, dict[str, Any]] = {
     201: {
@@ -46,6 +54,8 @@ def status_of(request: Request, job: Job, *, is_brief: bool = False) -> api.Job:
         links.append(link(request, f"{OGC_REL}/results", f"{path}/results"))
         if job.process in _FILES and not is_brief:
             links += download_links(request, path, _FILES[job.process][1])
+        if not is_brief:
+            links += _written_by(request, job).values()
     return api.Job(
         id=job.id,
         process=job.process,
@@ -83,6 +93,8 @@ def results_of(request: Request, job: Job) -> dict[str, Any]:
         output, subject = _FILES[job.process]
         links[output] = download_links(request, f"/jobs/{job.id}", subject)[0]
         values["provenance"] = {name: it for name, it in outputs.items() if name != "summary"}
+    elif "files" in outputs:
+        links |= _written_by(request, job)
     elif "model" in outputs:
         path = f"/models/{outputs['model']['id']}/files/{api.MODEL_FILE}"
         links["file"] = link(request, "enclosure", path, BYTES)
@@ -116,7 +128,17 @@ async def wait_for(request: Request, job: Job, seconds: float) -> Job:
     return job
 
 
+def _written_by(request: Request, job: Job) -> dict[str, api.Link]:
+    """The files that the job itself has stored."""
+    return {
+        it: link(request, "enclosure", f"/jobs/{job.id}/files/{it}", media_type_of(it), title=it)
+        for it in (job.outputs or {}).get("files", ())
+    }
+
+
 def _tables_of(job: Job) -> tuple[str, ...]:
+    if tables := (job.outputs or {}).get("tables"):
+        return tables
     if job.process != "generalise":
         return _FILES[job.process][1:] if job.process in _FILES else ()
     is_update = "changes" in (job.outputs or {})["summary"]

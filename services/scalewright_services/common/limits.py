@@ -8,6 +8,9 @@ IMMEDIATE_BUILDINGS = 2_000
 IMMEDIATE_VERTICES = 50_000
 IMMEDIATE_CROSSINGS = 20_000
 IMMEDIATE_SHAPES = 200  # houses for the slim ResU-Net, or as much work
+VILLAGE_SIDE = 1_667  # in a network's pixels, which is 500 m for the shipped one
+IMAGE_PIXELS = 100_000_000  # in the request, before they are resampled to those
+PICTURE_SIDE = 2_048
 
 MODEL_BYTES = 500_000_000  # the widest ResU-Net has about half as many
 

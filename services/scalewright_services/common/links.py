@@ -22,6 +22,10 @@ MEDIA_TYPES = FILE_TYPES | {
     "tif": "image/tiff; application=geotiff",
     "npz": "application/x-npz",
     "json": JSON,
+    "jpg": "image/jpeg",
+    "html": "text/html",
+    "csv": "text/csv",
+    "gexf": "application/gexf+xml",
 }
 
 T = TypeVar("T")

@@ -15,7 +15,12 @@ from scalewright_workers.models import loading
 
 NO_PROJECT = 0  # which can use the shipped models alone
 
-CALLED: dict[Family, str] = {"operators": "an operator model", "resunet": "a shape model"}
+CALLED: dict[Family, str] = {
+    "operators": "an operator model",
+    "resunet": "a shape model",
+    "detector": "a detector",
+    "styles": "a style model",
+}
 
 
 def stored(project_id: int, reference: str) -> models.ModelVersion:
@@ -27,6 +32,8 @@ def resolved(
     project_id: int, family: Family, reference: str, *, must_run: bool = True
 ) -> ModelUsed:
     """A fixed version, whatever is trained later."""
+    if reference == SHIPPED and family == "styles":
+        raise InputError("No style model is shipped, since the styles are your own. Fit one.")
     if reference == SHIPPED:
         return loading.shipped(family)
     found = stored(project_id, reference)
@@ -52,7 +59,7 @@ def shape_model(
     from scalewright.generalisation.reshaping import require_simplification
 
     used = resolved(project_id, "resunet", reference)
-    with _needing_extra():
+    with needing_extra():
         if used.id:
             card = Card(**stored(project_id, str(used.id)).card)
         else:
@@ -63,12 +70,12 @@ def shape_model(
 
 
 def loaded(project_id: int, family: Family, used: ModelUsed) -> Any:
-    with _needing_extra():
+    with needing_extra():
         return loading.ready(project_id, family, used)
 
 
 @contextmanager
-def _needing_extra() -> Iterator[None]:
+def needing_extra() -> Iterator[None]:
     try:
         yield
     except SetUpError as error:

@@ -39,6 +39,7 @@ class Process:
     id: str
     inputs: type[BaseModel]
     outputs: Mapping[str, Output]
+    makes_jobs: bool = True
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ def page_size(most: int) -> AfterValidator:
 
 
 Word = Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,255}$")]
+VillageId = Annotated[str, Field(pattern=r"^[^\x00]+$", max_length=1_000)]
 Limit = Annotated[
     int,
     Query(ge=1, description=f"The size of a page, up to {limits.PAGE_ENTRIES:,}."),

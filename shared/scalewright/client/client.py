@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from scalewright.api import (
     EVIDENCE_TABLE,
+    IMAGE_SUFFIXES,
     PREDICTION_TABLE,
     Dataset,
     DatasetList,
@@ -30,7 +31,8 @@ from scalewright.client.calling import (
 )
 from scalewright.client.models import ModelCaller
 from scalewright.client.operators import PREDICT, OperatorCaller
-from scalewright.client.packing import packed
+from scalewright.client.packing import packed, packed_images
+from scalewright.client.villages import VillageCaller
 from scalewright.errors import InputError, NotFoundError, StateError
 
 if TYPE_CHECKING:
@@ -43,7 +45,7 @@ _GENERALISE = "/generalisation/generalise"
 _SUBJECTS = {"predict": PREDICTION_TABLE, "explain": EVIDENCE_TABLE}
 
 
-class Client(OperatorCaller, ModelCaller, AttributionCaller):
+class Client(OperatorCaller, ModelCaller, AttributionCaller, VillageCaller):
     """One project on one platform.
 
     The address and key are those given, or else SCALEWRIGHT_URL and SCALEWRIGHT_API_KEY, or else
@@ -66,8 +68,15 @@ class Client(OperatorCaller, ModelCaller, AttributionCaller):
         roads_layer: str | None = None,
         progress: Callable[[Job], None] | None = None,
     ) -> Dataset:
-        """Upload a file, and wait until it is stored. A name that is in use gets a new edition."""
-        file = packed(Path(path), compress=not self._transport.is_local)
+        """Upload a file, and wait until it is stored. A name that is in use gets a new edition.
+
+        A folder of GeoTIFFs or of chips is one data set of imagery.
+        """
+        if Path(path).is_dir() and Path(path).suffix.lower() != ".gdb":
+            file, role = packed_images(Path(path)), role or "imagery"
+        else:
+            file = packed(Path(path), compress=not self._transport.is_local)
+            role = role or ("imagery" if Path(path).suffix.lower() in IMAGE_SUFFIXES else None)
         parameters = given(
             filename=file.name,
             name=name,
@@ -151,7 +160,9 @@ class Client(OperatorCaller, ModelCaller, AttributionCaller):
         made = {} if changes else source.outputs or {}
         if source.process == "label" and made:
             return [self.export_labels(made["labels"], path, overwrite=overwrite)]
-        if source.process in ("train", "import-model") and made:
+        if "files" in made:
+            return self._fetch(path_of("jobs", source), _one_of(made, path), overwrite=overwrite)
+        if source.process in ("train", "fit", "import-model") and made:
             return [self.export_model(made["model"]["id"], path, overwrite=overwrite)]
         subject = _SUBJECTS.get(source.process, "map")
         names = _names(path, "changes" if changes else subject)
@@ -260,11 +271,19 @@ class Client(OperatorCaller, ModelCaller, AttributionCaller):
             return source
         with suppress(NotFoundError):
             job = self.job(source)
-            is_import = job.process == "import" and job.outputs
+            is_import = job.process in ("import", "detect") and job.outputs
             return self.dataset((job.outputs or {})["dataset"]) if is_import else job
         with suppress(NotFoundError):
             return self.dataset(id_of(source))
         raise NotFoundError(f"There is no job or data set {id_of(source)}.")
+
+
+def _one_of(outputs: Mapping[str, Any], path: Path) -> dict[Path, str]:
+    """Of the files that a job has written, the one with that extension."""
+    for name in outputs["files"]:
+        if Path(name).suffix == path.suffix.lower():
+            return {path: name}
+    raise InputError(f"The job has no such file as {path}. It has: {', '.join(outputs['files'])}.")
 
 
 def _names(path: Path, subject: str) -> dict[Path, str]:

@@ -1,4 +1,4 @@
-"""The client's methods for a project's models, of either family."""
+"""The client's methods for a project's models, of any family."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,7 +15,7 @@ class ModelCaller(JobCaller):
     def import_model(
         self, path: str | Path, *, name: str, progress: Callable[[Job], None] | None = None
     ) -> ModelVersion:
-        """Upload a shape model or a block model, and wait until it is that name's next version."""
+        """Upload a model's file, and wait until it is that name's next version."""
         job = self._upload("/models", packed(Path(path), compress=False), {"name": name})
         job = self.wait(job, progress=progress)
         return self.model((job.outputs or {})["model"]["id"])
@@ -28,7 +28,7 @@ class ModelCaller(JobCaller):
         return ModelList.model_validate_json(self._call("GET", "/models").content).models
 
     def export_model(self, model: ModelLike, path: str | Path, *, overwrite: bool = False) -> Path:
-        """Download the file that `OperatorModel.load` or `ShapeModel.load` opens."""
+        """Download the file that its class loads, as in `OperatorModel.load`."""
         names = {Path(path): MODEL_FILE}
         return self._fetch(path_of("models", model), names, overwrite=overwrite)[0]
 

@@ -1,15 +1,19 @@
 """A data set on disk as the single file that an upload must be."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
+from scalewright.api import IMAGE_SUFFIXES
 from scalewright.errors import InputError
 
 _BLOCK_BYTES = 2**20
 _SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+# The small files beside an image that say where it lies.
+_PLACING = re.compile(r"\.(prj|wld|aux\.xml|tfw|jgw|pgw|(tiff?|jpe?g|png)w)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,19 @@ def packed(path: Path, *, compress: bool) -> Packed:
         return Packed(f"{path.name}.zip", None, partial(_zipped, members, path.parent, compress))
     _refuse_unsaved_changes(path)
     return Packed(path.name, path.stat().st_size, partial(_blocks_of, path))
+
+
+def packed_images(folder: Path) -> Packed:
+    """At any depth. Most are compressed already."""
+    files = sorted(filter(Path.is_file, folder.rglob("*")))
+    if not any(map(_is_image, files)):
+        raise InputError(f"{folder} is a folder, and holds no GeoTIFF, JPEG or PNG.")
+    members = [it for it in files if _is_image(it) or _PLACING.search(it.name)]
+    return Packed(f"{folder.resolve().name}.zip", None, partial(_zipped, members, folder, False))
+
+
+def _is_image(path: Path) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES
 
 
 def _blocks_of(path: Path) -> Iterator[bytes]:
@@ -74,6 +91,10 @@ def _members_of(path: Path) -> list[Path]:
     if path.suffix.lower() == ".shp" and path.is_file():
         twins = (it for it in path.parent.iterdir() if it.stem == path.stem)
         return sorted(it for it in twins if it.suffix.lower() in _SHAPEFILE_PARTS)
+    if _is_image(path) and path.is_file():
+        twins = (it for it in path.parent.iterdir() if it.name.startswith(f"{path.stem}."))
+        sidecars = sorted(it for it in twins if _PLACING.search(it.name))
+        return [path, *sidecars] if sidecars else []
     return []
 
 

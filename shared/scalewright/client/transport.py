@@ -53,7 +53,8 @@ class Transport:
         if not response.is_success:
             response.read()
             response.raise_for_status()
-        if response.headers.get("Content-Type", "").startswith("text/"):
+        is_download = response.headers.get("Content-Disposition", "").startswith("attachment")
+        if response.headers.get("Content-Type", "").startswith("text/") and not is_download:
             raise _stranger(response)
         return response
 

@@ -20,7 +20,14 @@ _PREFIX, _FOLDER = "scalewright-zip-", "archive"
 
 @contextmanager
 def unpacked(archive: Path, max_gb: float) -> Iterator[list[Path]]:
-    """The data sets in the archive, at any depth, in a temporary folder.
+    """The data sets in the archive, at any depth, in a temporary folder."""
+    with extracted(archive, max_gb) as folder:
+        yield sorted(filter(_is_data_set, folder.rglob("*")))
+
+
+@contextmanager
+def extracted(archive: Path, max_gb: float) -> Iterator[Path]:
+    """A temporary folder with all that the archive holds.
 
     zipfile keeps every member within the folder, makes no links, and stops at a declared size.
     """
@@ -33,7 +40,7 @@ def unpacked(archive: Path, max_gb: float) -> Iterator[list[Path]]:
         # town.gdb.zip may hold the geodatabase's files without their folder.
         is_bare = any(name.endswith(".gdbtable") and "/" not in name for name in zipped.namelist())
         zipped.extractall(Path(scratch, _FOLDER, "bare.gdb" if is_bare else ""), members)
-        yield sorted(filter(_is_data_set, Path(scratch).rglob("*")))
+        yield Path(scratch, _FOLDER)
 
 
 def as_inside(archive: Path, message: str) -> str:

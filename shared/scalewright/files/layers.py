@@ -21,12 +21,15 @@ _GEOMETRY_WORDS = {
     "target": "Polygon|Point",
     "roads": "LineString",
     "barrier": "",
+    "villages": "Polygon|Point",
+    "imagery": "",
 }
 _OPTION = {
     "buildings": "--layer",
     "target": "--target-layer",
     "roads": "--roads-layer",
     "barrier": "FILE:LAYER=WIDTH_MM",
+    "villages": "--villages-layer (in an import, --layer)",
 }
 
 

@@ -10,7 +10,7 @@ import shapely
 from pyproj import CRS
 
 from scalewright import grid
-from scalewright.api import PREDICTION_TABLE, RESULT_TABLES
+from scalewright.api import FEATURE_TABLE, PREDICTION_TABLE, RESULT_TABLES, VILLAGE_TABLE
 from scalewright.files import frame_of, stream_of
 from scalewright.geometry.vectors import Floats, Indices
 from scalewright.ground import nominal_metres
@@ -20,7 +20,11 @@ from scalewright_db.contents import Contents, Field, extent_of
 from scalewright_db.parts import Part
 from scalewright_workers.stages import Work
 
-_ID_COLUMNS = {"buildings": "building_id", "eliminated": "source_id", PREDICTION_TABLE: "source_id"}
+_ID_COLUMNS = {
+    "buildings": "building_id",
+    **dict.fromkeys(("eliminated", PREDICTION_TABLE), "source_id"),
+    **dict.fromkeys((FEATURE_TABLE, VILLAGE_TABLE), "village_id"),
+}
 _OUTLINE_LEVEL = 2
 
 
@@ -80,11 +84,14 @@ def add_table(
     numbers: Indices,
     blocks: Indices,
     bounds: Floats,
+    **vectors: pa.Array,
 ) -> Contents:
     stream = stream_of(table)
     rows, columns = pa.concat_tables([stream.schema.empty_table(), *stream.batches]), {}
     if stream.has_geometry:
         columns["geom"], rows = rows.columns[-1], rows.remove_column(rows.num_columns - 1)
+    for column, values in vectors.items():
+        rows = rows.append_column(column, values)
     if name in _ID_COLUMNS:
         columns["id"] = rows[_ID_COLUMNS[name]].cast(pa.string())
     if len(rows):

@@ -9,15 +9,18 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from scalewright.errors import InputError
+from scalewright.extras import needing_models
 from scalewright.files import is_osm, open_layer
 from scalewright_db import storage
 from scalewright_workers.fetching import fetch
 from scalewright_workers.importing.loading import Loaded, load
+from scalewright_workers.importing.making import loaded
 from scalewright_workers.inputs import ImportInputs, Link, files_of, layer_ids
 from scalewright_workers.stages import Work
 
 MOST_VERTICES = 5_000_000  # in one feature
 _LONGEST_NAME = 60
+_FOR_VILLAGES = "scalewright_workers.villages.importing"
 
 
 def load_files(work: Work) -> list[dict[str, Any]]:
@@ -29,6 +32,13 @@ def _load_file(work: Work, inputs: ImportInputs, number: int) -> list[Loaded]:
     """The layer asked for, after the roads that come with it, if any do."""
     own_id, companion_id = layer_ids(work.job, number)
     with _on_disk(work, inputs, number) as path:
+        if inputs.role == "imagery":
+            images = needing_models(_FOR_VILLAGES).stored_images(path, own_id)
+            return [loaded(work, [images], own_id, "imagery")]
+        if inputs.role == "villages":
+            villages, notes = needing_models(_FOR_VILLAGES).villages_in(path, inputs)
+            layer = loaded(work, [villages], own_id, "villages")
+            return [layer.model_copy(update={"notes": notes})]
         opened = partial(open_layer, path, crs=inputs.crs, max_vertices=MOST_VERTICES)
         asked: dict[str, Any] = {"layer": inputs.layer, "id_column": inputs.id_column}
         with opened(inputs.role, tags=inputs.tags, **asked) as stream:

@@ -33,19 +33,19 @@ def index(work: Work) -> list[dict[str, Any]]:
     for setting in ("max_parallel_maintenance_workers", "max_parallel_workers_per_gather"):
         connection.execute(sa.text(f"SET LOCAL {setting} = 0"))
     for layer in loaded_layers(work):
-        table = datasets.table_of(layer.id)
         if work.task.payload["rest"]:
-            reader = features.Reader(connection, table, layer.contents.arrow_schema())
-            for column in ("row", "cell", "id"):
-                own_tables.index(connection, table, column)
-            made = settle_ids(
-                reader,
-                CRS(layer.crs),
-                layer.id_column,
-                made=layer.made_ids,
-                rows=layer.contents.count,
-            )
-            found.append({"made": made, "digest": features.sum_up_cells(connection, layer.id)})
+            found.append(index_rest(connection, layer))
         if work.task.payload["geometry"]:
-            own_tables.index(connection, table, "geom")
+            own_tables.index(connection, datasets.table_of(layer.id), "geom")
     return found
+
+
+def index_rest(connection: sa.Connection, layer: Loaded) -> dict[str, Any]:
+    table = datasets.table_of(layer.id)
+    reader = features.Reader(connection, table, layer.contents.arrow_schema())
+    for column in ("row", "cell", "id"):
+        own_tables.index(connection, table, column)
+    made = settle_ids(
+        reader, CRS(layer.crs), layer.id_column, made=layer.made_ids, rows=layer.contents.count
+    )
+    return {"made": made, "digest": features.sum_up_cells(connection, layer.id)}

@@ -37,6 +37,7 @@ class Loaded(BaseModel, frozen=True):
     id_column: str | None
     id_field: Field
     made_ids: int
+    notes: tuple[str, ...] = ()
 
 
 def load(

@@ -1,1 +1,1 @@
-"""A project's models, of either family: taking one in, and loading one."""
+"""A project's models, of any family: taking one in, and loading one."""

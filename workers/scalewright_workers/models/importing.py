@@ -14,13 +14,15 @@ from scalewright_workers.models.registering import registered
 from scalewright_workers.stages import START, Stage, Work
 
 _MOST_CARD_BYTES = 2_000_000
+_REBUILDING = "scalewright_workers.models.rebuilding"
 
 
 def _import(work: Work) -> dict[str, Any]:
     inputs = ImportModelInputs(**work.job.inputs)
     family, given = _opened(inputs.file)
     _check_card(given.card.model_dump(mode="json"))
-    model = needing_models("scalewright_workers.models.rebuilding").rebuilt(given)
+    is_plain = family == "styles"  # which holds only numbers, and has checked them
+    model = given if is_plain else needing_models(_REBUILDING).rebuilt(given)
     return {"model": registered(work, inputs.name, family, model).model_dump()}
 
 
@@ -37,8 +39,8 @@ def _opened(file: Upload) -> tuple[Family, Any]:
             except InputError as error:
                 raise InputError(str(error).replace(str(path), "The file")) from None
     raise InputError(
-        "The file is damaged, or is not a model from `scalewright resunet train` or "
-        "`scalewright operators train`."
+        "The file is damaged, or is not a model from `scalewright resunet train`, "
+        "`operators train`, `villages train-detector` or `villages fit`."
     )
 
 

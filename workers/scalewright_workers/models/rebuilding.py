@@ -16,17 +16,29 @@ from scalewright.operators.model import OperatorModel
 from scalewright.resunet.model import ShapeModel
 from scalewright.resunet.network import network_of
 from scalewright.resunet.training import model_of
+from scalewright.villages.detector.model import Detector
+from scalewright_workers.villages.networks import require_fetched
 
 
-def rebuilt(model: Any) -> ShapeModel | OperatorModel:
+def rebuilt(model: Any) -> ShapeModel | OperatorModel | Detector:
     if not all(np.isfinite(tensor).all() for tensor in model.tensors.values()):
         raise InputError("The model has weights that are not finite. Train it again.")
     try:
+        if isinstance(model, Detector):
+            return _detector(model)
         return _shape_model(model) if isinstance(model, ShapeModel) else _block_model(model)
     except (RuntimeError, KeyError, IndexError, TypeError, FloatingPointError):
         raise InputError(
             "The model is damaged: its weights do not make the network that its card describes."
         ) from None
+
+
+def _detector(model: Detector) -> Detector:
+    """Its file holds no graph, so it needs only to be tried."""
+    require_fetched(model.card.backbone)
+    if not model.maps(np.zeros((1, 3, 64, 64), np.uint8), 2).isfinite().all():
+        raise FloatingPointError
+    return model
 
 
 def _shape_model(model: ShapeModel) -> ShapeModel:

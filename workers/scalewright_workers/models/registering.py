@@ -11,6 +11,9 @@ from scalewright_workers.stages import Work
 
 
 def registered(work: Work, name: str, family: Family, model: Any) -> ModelUsed:
+    card = model.card.model_dump(mode="json")
+    if family == "detector":
+        card["digest"] = model.digest  # by which a style model names it
     with TemporaryDirectory(prefix="scalewright-") as scratch:
         model.save(path := Path(scratch, MODEL_FILE))
         version = models.register(
@@ -19,7 +22,7 @@ def registered(work: Work, name: str, family: Family, model: Any) -> ModelUsed:
             name,
             kind=family,
             weights=path,
-            card=model.card.model_dump(mode="json"),
+            card=card,
             model_id=model_id_of(work.hold_job()),
         )
     return ModelUsed(**dict(version))

@@ -6,7 +6,6 @@ from uuid import UUID
 
 import geopandas as gpd
 import pyarrow as pa
-import sqlalchemy as sa
 
 from scalewright.api import RESULT_TABLES
 from scalewright.barriers import Barrier
@@ -54,7 +53,8 @@ def _label(work: Work) -> dict[str, Any]:
     work.report(0.7, "Storing the labels")
     recorded = {"summary": made.summary(), "job_id": work.job.id}
     label_set = label_sets.begin(connection, inputs.name, source, inputs.scale, **recorded)
-    labels.add(connection, label_set, _ids_of(work, source), made.buildings, made.roads)
+    ids = pa.array(datasets.ids_of(connection, source.id), pa.string())
+    labels.add(connection, label_set, ids, made.buildings, made.roads)
     # From here on it is the label set that keeps its source.
     datasets.release(connection, work.job.id)
     return {"labels": label_set.id, "summary": label_set.summary}
@@ -72,12 +72,6 @@ def _target(work: Work, inputs: LabelInputs) -> gpd.GeoDataFrame | Result:
 
 def _whole(work: Work, dataset: Dataset) -> gpd.GeoDataFrame:
     return layers.of_dataset(dataset).whole(work.connection)
-
-
-def _ids_of(work: Work, dataset: Dataset) -> pa.Array:
-    column = datasets.table_of(dataset.id).c
-    ids = work.connection.scalars(sa.select(column.id).order_by(column.row))
-    return pa.array(ids.all(), pa.string())
 
 
 STAGES = [Stage(START, "Labelling", _label)]
