@@ -139,6 +139,7 @@ def test_villages_off_the_imagery_and_no_data_are_reported(scene, tmp_path):
     assert found.villages["buildings"].tolist() == [4] + [pd.NA] * 6
     assert found.over_image[0] == pytest.approx(mean_colour(path, box(57.6, 0, 28.8, 28.8)), abs=2)
     assert np.isnan(found.over_image[1:]).all()
+    assert "outside the imagery" in found.notes[0]
 
 
 def test_only_the_villages_ground_is_read(tmp_path):

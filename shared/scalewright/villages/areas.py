@@ -1,5 +1,6 @@
 """Each village's id, and the ground that belongs to it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,17 +9,18 @@ import numpy as np
 import pandas as pd
 import shapely
 from affine import Affine
-from pyproj import CRS
 
 from scalewright.columns import find_column
 from scalewright.errors import InputError
 from scalewright.files.attributes import unused_name
 from scalewright.geometry.parts import Geometries, single_parts
-from scalewright.ground import metres_per_unit, require_crs
+from scalewright.ground import require_crs
 from scalewright.identity import as_text, distinct, lacks_own
+from scalewright.villages.imagery.mosaic import Mosaic
 from scalewright.villages.imagery.pictures import grown, moved
 
 ID_COLUMNS = ("village_id", "id", "name", "village", "village_name", "osm_id", "objectid", "fid")
+_NOWHERE = shapely.Polygon()
 _OWN_COLUMNS = ("village_id", "buildings", "covered", "image", "geometry")
 
 
@@ -64,30 +66,38 @@ def _ids(given: pd.Series) -> tuple[pd.Series, tuple[str, ...]]:
 class Areas:
     """A polygon is its own area. A point has the ground in its radius that is nearest to it."""
 
-    crs: CRS
+    mosaic: Mosaic
     radius_m: float
     neighbours: gpd.GeoSeries
 
-    def placed(self, geometries: gpd.GeoSeries) -> Geometries:
-        """In the CRS; None for what has no place in it."""
-        placed = geometries.force_2d().to_crs(self.crs).to_numpy()
-        return np.where(np.isfinite(shapely.bounds(placed)).all(1), placed, None)
+    def of(self, geometries: gpd.GeoSeries) -> Iterator[shapely.Geometry]:
+        """In the imagery's CRS. That of a village far from the imagery is empty."""
+        placed = self._placed(geometries)
+        for village, is_near in zip(
+            placed, self.mosaic.are_near(placed, self.radius_m), strict=True
+        ):
+            yield self._area(village) if is_near else _NOWHERE
 
-    def of(self, placed: shapely.Geometry | None) -> shapely.Geometry:
+    def _placed(self, geometries: gpd.GeoSeries) -> Geometries:
+        placed = geometries.force_2d().to_crs(self.mosaic.crs).to_numpy()
+        return np.where(np.isfinite(shapely.bounds(placed)).all(1), placed, _NOWHERE)
+
+    def _area(self, placed: shapely.Geometry) -> shapely.Geometry:
         parts, _ = single_parts(np.array([placed]))
         dimensions = shapely.get_dimensions(parts)
         polygons = shapely.make_valid(
             parts[dimensions == 2], method="structure", keep_collapsed=False
         )
-        return shapely.union_all([*polygons, *map(self._around, parts[dimensions == 0])])
+        points = parts[(dimensions == 0) & ~shapely.is_empty(parts)]
+        return shapely.union_all([*polygons, *map(self._around, points)])
 
     @cached_property
     def _points(self) -> shapely.STRtree:
-        parts, _ = single_parts(self.placed(self.neighbours))
+        parts, _ = single_parts(self._placed(self.neighbours))
         return shapely.STRtree(parts[shapely.get_dimensions(parts) == 0])
 
     def _around(self, point: shapely.Point) -> shapely.Geometry | None:
-        x, y = metres_per_unit(self.crs, point.x, point.y)
+        x, y = self.mosaic.metres_at(point.bounds)
         if not np.isfinite(x + y):
             return None
         reach = grown(point.bounds, 2 * self.radius_m / x, 2 * self.radius_m / y)

@@ -85,7 +85,8 @@ def extract(
     if imagery.crs != table.crs:
         boxes = gpd.GeoSeries(shapely.box(*exciting[SIDES].to_numpy().T), crs=imagery.crs)
         exciting[SIDES] = boxes.to_crs(table.crs).bounds.to_numpy()
-    vectors, notes = (pools.over_buildings, pools.over_image), notes + sites.notes
+    vectors = pools.over_buildings, pools.over_image
+    notes += sites.notes + _coverage_notes(pools.covered)
     return Features(table, *vectors, exciting, recipe_of(viewer), notes, asked.radius_m)
 
 
@@ -124,7 +125,7 @@ def _located(
         if footprints is None and viewer.finder is None:
             raise InputError("Give villages or footprints, or let the buildings be found.")
         if footprints is None:
-            finding = {"least_score": asked.least_score, "workers": viewer.workers}
+            finding: dict[str, Any] = {"least_score": asked.least_score, "workers": viewer.workers}
             footprints = detect(imagery, detector=viewer.finder, progress=progress, **finding)
         id_column = None
         villages = villages_of(footprints, gap_m=asked.gap_m, least_buildings=asked.least_buildings)
@@ -135,7 +136,17 @@ def _located(
                 "change --least-buildings or --gap-m."
             )
     sites = Sites.of(imagery, villages, asked.radius_m, id_column, neighbours)
+    assert imagery.crs is not None
     return sites, None if footprints is None else Given.of(footprints, imagery.crs)
+
+
+def _coverage_notes(covered: Floats) -> tuple[str, ...]:
+    """With no counts, so that they hold for joined parts too."""
+    cases = {
+        "Some villages lie outside the imagery, or on no-data. Check their CRS.": covered == 0,
+        "The imagery shows under half of some villages.": (covered > 0) & (covered < 0.5),
+    }
+    return tuple(note for note, villages in cases.items() if villages.any())
 
 
 def _looks_by_site(

@@ -76,7 +76,7 @@ def read_features(path: str | PathLike[str]) -> Features:
         header = _header(path)
         with explaining_damage(path), open_geoparquet(path, _ROWS, MAX_UNPACKED_GB) as source:
             table, crs = pa.concat_tables(list(source.tables)), source.crs
-            vectors = [_vectors(table[name], header.recipe.channels) for name in _VECTORS]
+            first, second = (_vectors(table[it], header.recipe.channels) for it in _VECTORS)
             geometries = decode(table[GEOMETRY].combine_chunks()).geometries
         villages = geo_frame(table.drop_columns([*_VECTORS, GEOMETRY]), geometries, crs)
         villages = villages.astype({"village_id": "str", "buildings": "Int64", "image": "str"})
@@ -85,7 +85,7 @@ def read_features(path: str | PathLike[str]) -> Features:
             f"{path} is damaged, or does not hold features from `scalewright villages extract`."
         ) from None
     exciting = pd.DataFrame(header.exciting, columns=list(_EXCITING)).astype(_EXCITING)
-    return Features(villages, *vectors, exciting, header.recipe, header.notes, header.radius_m)
+    return Features(villages, first, second, exciting, header.recipe, header.notes, header.radius_m)
 
 
 def _header(path: Path) -> _Header:

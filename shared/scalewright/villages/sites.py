@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Self
 
 import geopandas as gpd
@@ -48,7 +49,9 @@ class Sites:
             )
         table, notes = identified(villages, id_column)
         table.insert(1, "image", pd.Series(index=table.index, dtype="str"))
-        areas = Areas(imagery.crs, radius_m, (table if neighbours is None else neighbours).geometry)
+        areas = Areas(
+            imagery.mosaic(), radius_m, (table if neighbours is None else neighbours).geometry
+        )
         return cls(imagery, table, areas, notes)
 
     def at(self, rows: Iterable[int]) -> Iterator[Site]:
@@ -58,6 +61,5 @@ class Sites:
                 chip = self.imagery.mosaic(self.villages["image"].iloc[row])
                 yield Site(row, chip, chip.outlines[0])
         else:
-            placed = self.areas.placed(self.villages.geometry.iloc[rows])
-            for row, geometry in zip(rows, placed, strict=True):
-                yield Site(row, self.imagery.mosaic(), self.areas.of(geometry))
+            areas = self.areas.of(self.villages.geometry.iloc[rows])
+            yield from map(Site, rows, repeat(self.areas.mosaic), areas)

@@ -1,5 +1,7 @@
 """Black or white patches that stand for no data, told from shadows and bright roofs by size."""
 
+from itertools import compress
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
@@ -31,21 +33,17 @@ def blank_in(
 
 
 def _patches(pure: Mask, side: int, ends: Ends, *, may_be_roof: bool) -> Mask:
-    edges = [
-        edge
-        for edge, is_end in zip(
-            np.s_[(slice(None), 0), 0, (slice(None), -1), -1], ends, strict=True
-        )
-        if is_end and pure[edge].sum() >= min(2 * side, len(pure[edge]))
-    ]
+    rims = (np.s_[:, :1], np.s_[:1, :], np.s_[:, -1:], np.s_[-1:, :])
+    runs = [(rim, min(2 * side, pure[rim].size)) for rim in compress(rims, ends)]
+    runs = [(rim, least) for rim, least in runs if pure[rim].sum() >= least]
     step = max(1, side // 25)
     solid = ndimage.minimum_filter(pure[::step, ::step], side // step, mode="constant")
-    if not edges and not solid.any():
+    if not runs and not solid.any():
         return np.zeros_like(pure)
     labels, count = ndimage.label(pure)
     is_blank = np.zeros(count + 1, bool)
-    for edge in edges:
-        is_blank |= np.bincount(labels[edge], minlength=count + 1) >= min(2 * side, len(pure[edge]))
+    for rim, least in runs:
+        is_blank |= np.bincount(labels[rim].ravel(), minlength=count + 1) >= least
     is_large = is_blank.copy()
     is_large[labels[::step, ::step][solid]] = True
     is_large[0] = False

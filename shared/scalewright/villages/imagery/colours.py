@@ -122,7 +122,7 @@ def _patches_of(file: DatasetReader, raster: Raster) -> Iterator[np.ndarray]:
 def _is_filler(values: np.ndarray) -> Mask:
     """Such as 0, -9999 or 65535 in every band."""
     top = np.iinfo(values.dtype).max if values.dtype.kind != "f" else 1e30
-    return (values <= 0).all(0) | (values >= top).all(0)
+    return (values.max(0) <= 0) | (values.min(0) >= top)
 
 
 def _has_palette(file: DatasetReader) -> bool:

@@ -16,6 +16,7 @@ from scalewright.villages.imagery.colours import Stretch
 from scalewright.villages.imagery.pictures import (
     Box,
     Grid,
+    Mask,
     Picture,
     clipped,
     moved,
@@ -30,6 +31,8 @@ _NEAR = 0.04
 # Files with a narrower gap between them adjoin.
 _GAP_M = 20.0
 _FINEST_M = 0.001
+# A CRS's scale is measured once for each patch of this side. It is 12 at 85° north in Mercator.
+_PATCH_M, _MOST_STRETCH = 2_000.0, 12
 
 
 class Mosaic:
@@ -40,6 +43,8 @@ class Mosaic:
 
     def __init__(self, rasters: Sequence[Raster], crs: CRS | None) -> None:
         self.rasters, self.crs = rasters, crs
+        self._unit_m = nominal_metres(crs) if crs else np.inf
+        self._metres: dict[tuple[int, int], tuple[float, float]] = {}
         self.pixels_m = np.array([self._pixel_m(it) for it in rasters])
         self.outlines = np.array([self._outline(it) for it in rasters])
         self._tree = shapely.STRtree(self.outlines)
@@ -47,14 +52,24 @@ class Mosaic:
     @cached_property
     def regions(self) -> Geometries:
         """A polygon round each group of adjoining files."""
-        gap = _GAP_M / nominal_metres(self.crs) if self.crs else 0
-        widened = shapely.buffer(self.outlines, gap / 2, join_style="mitre")
+        widened = shapely.buffer(self.outlines, _GAP_M / 2 / self._unit_m, join_style="mitre")
         return shapely.get_parts(shapely.union_all(widened))
 
     def metres_at(self, box: Box) -> tuple[float, float]:
         """The ground metres in one unit along x and along y."""
         assert self.crs is not None
-        return metres_per_unit(self.crs, (box[0] + box[2]) / 2, (box[1] + box[3]) / 2)
+        step = _PATCH_M / self._unit_m
+        patch = round((box[0] + box[2]) / 2 / step), round((box[1] + box[3]) / 2 / step)
+        if patch not in self._metres:
+            self._metres[patch] = metres_per_unit(self.crs, patch[0] * step, patch[1] * step)
+        return self._metres[patch]
+
+    def are_near(self, geometries: Geometries, metres: float) -> Mask:
+        """Never false for one within that distance of a file."""
+        reach = metres / self._unit_m * _MOST_STRETCH
+        return np.isin(
+            np.arange(len(geometries)), self._tree.query(geometries, "dwithin", reach)[0]
+        )
 
     def files_at(self, area: shapely.Geometry) -> list[int]:
         def rank(k: int) -> tuple[bool, float, int]:
@@ -135,7 +150,7 @@ class Mosaic:
         # Across a window, one CRS is within millimetres of an affine image of another.
         column, row = grid.shape[1] / 2, grid.shape[0] / 2
         probes = [grid.transform @ (column + i, row + j) for i, j in ((0, 0), (1, 0), (0, 1))]
-        xs, ys = transformer(self.crs, raster.crs).transform(*zip(*probes, strict=True))
+        xs, ys = np.transpose(list(transformer(self.crs, raster.crs).itransform(probes)))
         local = Affine(xs[1] - xs[0], xs[2] - xs[0], xs[0], ys[1] - ys[0], ys[2] - ys[0], ys[0])
         return ~raster.transform @ local @ Affine.translation(-column, -row)
 

@@ -76,8 +76,8 @@ class Imagery:
         """What to know of reading it at that size. Raises if it is far too coarse."""
         what, coarsest = "Each chip", self.chip_pixel_m
         if self._ground is not None:
-            k = self._ground.pixels_m.argmax()
-            what, coarsest = str(self._ground.rasters[k].path.name), self._ground.pixels_m[k]
+            k = int(self._ground.pixels_m.argmax())
+            what, coarsest = self._ground.rasters[k].path.name, self._ground.pixels_m[k]
         said = f"{what} has pixels of {coarsest:,.2f} m, and the network expects {pixel_m:g} m."
         if coarsest > _TOO_COARSE * pixel_m:
             raise InputError(
