@@ -56,7 +56,9 @@ def test_noise_scores_no_better_than_guessing():
     """Channels that were selected on all the labels would score far more."""
     noise = made_up_features(80, styles=("a", "b"), channels=400, contrast=0)
     model = fit(noise, made_up_labels(noise, 15), resamples=10)
-    assert (ablation(noise, unvalidated(model))["accuracy_low"] < 0.5).all()
+    table = ablation(noise, unvalidated(model))
+    assert (table["accuracy_low"] < 0.5).all()
+    assert (table["ari"] < 0.15).all()
 
 
 def test_without_buildings_two_settings_say_so(features):

@@ -1,5 +1,6 @@
 """The paper's ablation: five ways to describe a village, and how well each parts the styles."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -27,6 +28,7 @@ from scalewright.villages.styles.selection import Progress, select_channels
 from scalewright.villages.styles.validation import FOLDS, folds
 
 SCORES = ("accuracy", "accuracy_low", "accuracy_high", "silhouette", "ari", "nmi")
+_MOST_RESAMPLES = 100
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,9 @@ def ablation(
     """A row for each setting: `setting`, `name`, `dimensions`, `tested`, the `SCORES` and `note`.
 
     Accuracy is cross-validated on the model's labelled villages, with its 95 % range. The
-    silhouette is that of the k-means clusters, and ARI and NMI compare those with the labels. A
-    score that cannot be had is NaN, and `note` says why. See `ProximityParameters`.
+    silhouette is that of the k-means clusters, and ARI and NMI compare clusters with the labels
+    of villages that were held out. A score that cannot be had is NaN, and `note` says why.
+    See `ProximityParameters`.
     """
     return Trial(features, model, ProximityParameters.parse(**parameters)).table(progress)
 
@@ -71,6 +74,7 @@ class Trial:
         others = np.flatnonzero(is_seen & labels.isna())
         self.rows = np.r_[labelled, others[sample(len(others), MOST_COMPARED, asked.seed)]]
         self._labels = labels[labelled].to_numpy()
+        self._has_every_label = len(labelled) == len(model.card.labels)
         self._pooled = {
             "image": features.over_image[self.rows],
             "buildings": features.over_buildings[self.rows],
@@ -86,9 +90,9 @@ class Trial:
         rows = []
         for setting in SETTINGS:
             row = {"setting": setting.number, "name": setting.name, "note": self._obstacle(setting)}
-            rows.append(row if row["note"] else row | self._scores(setting))
+            rows.append(row if row["note"] else row | self._scores(setting, progress))
             if progress:
-                progress("ablating", setting.number, len(SETTINGS))
+                progress("ablating", setting.number * FOLDS, len(SETTINGS) * FOLDS)
         table = pd.DataFrame(
             rows, columns=["setting", "name", "dimensions", "tested", *SCORES, "note"]
         )
@@ -123,38 +127,52 @@ class Trial:
                 vectors[fold[0]],
                 self._labels[fold[0]],
                 channels=len(card.channels),
-                resamples=-(-card.resamples // FOLDS),
+                resamples=min(math.ceil(card.resamples / FOLDS), _MOST_RESAMPLES),
                 seed=card.seed,
             )
             return standard[:, selection.channels]
         return standard
 
-    def _scores(self, setting: Setting) -> dict[str, object]:
-        units, seed, labels = self.units[setting], self._asked.seed, self._labels
-        clusters = clusters_of(units, self._asked.clusters or len(self._model.card.styles), seed)
-        scores = {"dimensions": units.shape[1], "silhouette": silhouette(units, clusters, seed)}
-        if not 1 < len(set(labels)) < len(labels):
+    def _scores(self, setting: Setting, progress: Progress | None) -> dict[str, object]:
+        units, card = self.units[setting], self._model.card
+        scores = {
+            "dimensions": units.shape[1],
+            "silhouette": silhouette(units, self._clusters(units), self._asked.seed),
+        }
+        if not 1 < len(set(self._labels)) < len(self._labels):
             return scores | {"note": "Too few of the model's labelled villages are among these."}
-        right, tested = self._validated(setting)
+        outcomes, splits = [], list(folds(self._labels))
+        for done, fold in enumerate(splits, (setting.number - 1) * FOLDS):
+            if progress:
+                progress("ablating", done, len(SETTINGS) * FOLDS)
+            outcomes.append(self._held_out(setting, *fold))
+        labels, answers, clusters = map(np.concatenate, zip(*outcomes, strict=True))
+        right, tested = int((answers == labels).sum()), len(labels)
+        if setting.reduction == "selection" and card.confusion and self._has_every_label:
+            # Fitting ran these very folds, and knew by what rule it counted the channels.
+            right, tested = int(np.trace(card.confusion)), int(np.sum(card.confusion))
         low, high = binomtest(right, tested).proportion_ci(method="wilson")
         return scores | {
             "tested": tested,
             "accuracy": right / tested,
             "accuracy_low": low,
             "accuracy_high": high,
-            "ari": adjusted_rand_score(labels, clusters[: len(labels)]),
-            "nmi": normalized_mutual_info_score(labels, clusters[: len(labels)]),
+            "ari": adjusted_rand_score(labels, clusters),
+            "nmi": normalized_mutual_info_score(labels, clusters),
         }
 
-    def _validated(self, setting: Setting) -> tuple[int, int]:
-        """How many held-out villages get their label, and of how many."""
-        card, labels = self._model.card, self._labels
-        if setting.reduction == "selection" and card.confusion and len(labels) == len(card.labels):
-            # Fitting has run these very folds, and selecting is slow.
-            return int(np.trace(card.confusion)), int(np.sum(card.confusion))
-        outcomes = []
-        for train, test in folds(labels):
-            reduced = self._reduced(setting, (train, test)).astype(np.float32)
-            classifier = fitted_classifier(reduced[train], labels[train], population=reduced)
-            outcomes.extend(classifier.predict(reduced[test]) == labels[test])
-        return int(sum(outcomes)), len(outcomes)
+    def _held_out(self, setting: Setting, train: Rows, test: Rows) -> tuple[np.ndarray, ...]:
+        """The tested villages' labels, the classifier's answers, and their clusters.
+
+        A cluster goes by its commonest label in training, so that those of all folds compare.
+        """
+        labels, reduced = self._labels, self._reduced(setting, (train, test)).astype(np.float32)
+        classifier = fitted_classifier(reduced[train], labels[train], population=reduced)
+        clusters = self._clusters(directions(reduced))
+        names = pd.crosstab(clusters[train], labels[train]).idxmax(axis=1)
+        named = names.reindex(clusters[test], fill_value="").to_numpy()
+        return labels[test], classifier.predict(reduced[test]), named
+
+    def _clusters(self, units: Matrix) -> Rows:
+        count = self._asked.clusters or len(self._model.card.styles)
+        return clusters_of(units, count, self._asked.seed)

@@ -37,7 +37,7 @@ class Plane:
         if self._projection is None:
             return shapely.set_coordinates(shapes.copy(), points / self._unit)
         own, _ = self._degrees.transform(*shapely.bounds(villages)[:, :2].T)
-        longitude, latitude = self._projection(*points.T, inverse=True)
+        longitude, latitude = self._projection(points[:, 0], points[:, 1], inverse=True)
         longitude += 360 * np.round((own[owners] - longitude) / 360)
         points = np.column_stack(self._degrees.transform(longitude, latitude, direction="INVERSE"))
         return shapely.set_coordinates(shapes.copy(), points)

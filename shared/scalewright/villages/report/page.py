@@ -55,7 +55,7 @@ def _networks(near: Proximity, tints: np.ndarray) -> dict[str, str]:
         near.clusters[near.members],
         near.links,
     )
-    colours = near.classified["style"][near.members].map(near.colours).tolist()
+    colours = near.classified["style"][near.members].map(near.colours).to_numpy()
     return {
         "styles": plots.network(layout, pairs, colours, 4.8),
         "clusters": plots.network(layout, pairs, tints[clusters - 1], 4.8, clusters),

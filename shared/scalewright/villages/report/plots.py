@@ -4,7 +4,8 @@ They hold no text of the user's. The page names the colours, in a font that has 
 """
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -28,7 +29,7 @@ _MOST_LINKS = 20_000
 _MOST_MARKED = 2_000
 # A village so many times further out than nine in ten would shrink the rest of the map to a dot.
 _REMOTE = 6
-_MARKS = {
+_MARKS: dict[str, dict[str, Any]] = {
     "classified": {"marker": "o", "c": _INK, "linewidths": 0, "alpha": 0.7},
     "mixed": {"marker": "o", "c": "white", "edgecolors": _INK, "linewidths": 0.7},
     "unfamiliar": {"marker": "x", "c": _INK, "linewidths": 1.1},
@@ -60,23 +61,25 @@ def style_map(
         for status, its in villages.groupby("status"):
             places = shapely.point_on_surface(plane.onto(its.geometry.to_numpy()))
             grown = size if status == "classified" else 1.6 * size
-            axes.scatter(*shapely.get_coordinates(places).T, grown, **_MARKS[status], zorder=2)
+            axes.scatter(
+                shapely.get_x(places), shapely.get_y(places), grown, **_MARKS[status], zorder=2
+            )
     _name_groups(axes, middles, styles.map(letters).to_numpy())
     _add_scale_bar(axes)
     return {"url": _bitmap_url(axes), "is_marked": is_marked, "left_out": int((~is_shown).sum())}
 
 
 def network(
-    layout: Matrix, pairs: Rows, colours: Sequence[str], inches: float, clusters: Rows | None = None
+    layout: Matrix, pairs: Rows, colours: np.ndarray, inches: float, clusters: Rows | None = None
 ) -> str:
     axes = _canvas(np.array([-1.02, -1.02, 1.02, 1.02]), (inches, inches))
     lines = layout[pairs[sample(len(pairs), _MOST_LINKS, 0)]]
     alpha = float(np.clip(6 / np.sqrt(len(lines) + 1), 0.04, 0.35))
-    axes.add_collection(LineCollection(lines, color="#565d66", lw=0.4, alpha=alpha, zorder=0))
+    axes.add_collection(LineCollection(list(lines), color="#565d66", lw=0.4, alpha=alpha, zorder=0))
     # Shuffled, so that no colour is always on top.
     order = np.random.default_rng(0).permutation(len(layout))
     size = np.clip(350 * inches**2 / len(layout), 0.8, 7 * inches)
-    axes.scatter(*layout[order].T, size, np.array(colours)[order], lw=0, clip_on=False)
+    axes.scatter(layout[order, 0], layout[order, 1], size, colours[order], lw=0, clip_on=False)
     if clusters is not None:
         _name_groups(axes, layout, clusters)
     return _bitmap_url(axes)
