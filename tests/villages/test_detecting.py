@@ -9,16 +9,19 @@ from rasterio.features import rasterize
 from scipy import ndimage
 
 import scalewright
+from benchmarks.reference import FOLDER
 from scalewright.errors import InputError
 from scalewright.villages.detecting import detect, detected
 from scalewright.villages.imagery.opening import open_imagery
-from scalewright.villages.survey import windows
+from scalewright.villages.survey import viewer, windows
 from scalewright.villages.survey.buildings import Buildings
 from scalewright.villages.survey.outlines import outlines_of
 from tests.support import CRS, assert_accounted_for, box, corner_angles
 from tests.villages import scenes
 from tests.villages.roof_finder import RoofFinder
 from tests.villages.scenes import north_up, write_geotiff
+
+SCENES = FOLDER / "data" / "imagery" / "scenes"
 
 
 @pytest.fixture
@@ -92,6 +95,16 @@ def test_buildings_come_before_the_raster_is_finished_and_work_can_be_cancelled(
         detect(imagery, detector=RoofFinder(), progress=lambda *_: 1 / 0)
 
 
+@pytest.mark.usefixtures("small_windows")
+def test_reading_ahead_and_batches_as_for_a_gpu_change_nothing(tmp_path, monkeypatch):
+    pixels = town(3)[1]
+    pixels[:, 150:350, 200:420] = 0
+    imagery = open_imagery(write_geotiff(tmp_path / "a.tif", pixels))
+    one_by_one = detect(imagery, detector=RoofFinder())
+    monkeypatch.setattr(viewer, "device", lambda: "cuda")
+    assert detect(imagery, detector=RoofFinder(), workers=2).equals(one_by_one)
+
+
 def test_footprints_go_straight_to_generalise(tmp_path):
     drawn, pixels = town(2)
     found = detect(open_imagery(write_geotiff(tmp_path / "a.tif", pixels)), detector=RoofFinder())
@@ -114,6 +127,19 @@ def test_a_chips_buildings_are_in_its_own_pixels(tmp_path):
     assert (found.crs, set(found["image"])) == (None, {"a.png"})
     with pytest.raises(InputError, match="too coarse"):
         detect(open_imagery(tmp_path, chip_pixel_m=5), detector=RoofFinder())
+
+
+@pytest.mark.skipif(not SCENES.is_dir(), reason="needs the reference data; see docs/figures.md")
+def test_another_lattice_hardly_changes_what_the_real_detector_finds(monkeypatch):
+    imagery = open_imagery(SCENES / "vegas_225.tif")
+    whole = detect(imagery)
+    monkeypatch.setattr(windows, "CELL", 330)
+    quartered = detect(imagery)
+    for first, second in ((whole, quartered), (quartered, whole)):
+        assert_apart(second.geometry.to_numpy())
+        sure = first.nlargest(25, "score").geometry.to_numpy()
+        assert (overlap(sure[:, None], second.geometry.to_numpy()).max(1) > 0.5).sum() >= 21
+    assert_accounted_for(scalewright.generalise(quartered, scale=10_000), len(quartered))
 
 
 def soft_mask(shape):
@@ -140,6 +166,18 @@ def test_blurred_masks_become_right_angled_outlines(shape):
     assert np.concatenate([corner_angles(it) for it in outlines]) == pytest.approx(90)
 
 
+def test_a_round_house_stays_round():
+    ring = shapely.Point(0, 0).buffer(70) - shapely.Point(0, 0).buffer(35)
+    (outline,) = outlines_of(soft_mask(ring)[None], shapely.bounds([ring]))
+    assert overlap(outline, ring) > 0.93
+    assert corner_angles(outline).max() < 70
+
+
+def test_the_surer_of_two_answers_is_kept_unless_it_is_a_small_part_of_the_other():
+    shapes = np.array([box(0, 0, 10, 10), box(1, 1, 10, 10), box(1, 1, 4, 4)])
+    assert Buildings(shapes, np.array([0.7, 0.8, 0.9]), np.empty((3, 0))).settled().scores == [0.8]
+
+
 def test_any_mask_gives_a_valid_polygon_or_none():
     random = np.random.default_rng(0)
     masks = ndimage.gaussian_filter(random.normal(0.5, 2, (300, 28, 28)), (0, 2, 2)).clip(0, 1)
@@ -161,6 +199,5 @@ def test_overlapping_answers_share_the_ground(seed):
     scores = random.uniform(size=150)
     settled = Buildings(shapes, scores, np.empty((150, 0))).settled()
     assert_apart(settled.polygons)
-    assert settled.polygons[0] == shapes[scores.argmax()]
     assert len(settled) > 50
-    assert (settled.settled().polygons == settled.polygons).all()
+    assert set(settled.settled().polygons) == set(settled.polygons)

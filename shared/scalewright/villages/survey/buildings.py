@@ -13,6 +13,8 @@ from scalewright.villages.survey.outlines import largest_parts
 
 # Two that share this much of the smaller one are the same building.
 _SAME = 0.5
+# A whole roof beats one of its slopes, of which the detector is a little surer.
+_FOR_SIZE = 0.15
 # As shares of a building: an overlap that is only rounding, and the width of a mere sliver.
 _TOUCHING, _SLIVER = 1e-6, 0.12
 
@@ -31,7 +33,8 @@ class Buildings:
 
     def settled(self) -> Self:
         """Each building once, and none over another. The surer keeps what two claim."""
-        ranked = self.select(np.argsort(-self.scores, kind="stable"))
+        claims = self.scores * shapely.area(self.polygons) ** _FOR_SIZE
+        ranked = self.select(np.argsort(-claims, kind="stable"))
         polygons = ranked.polygons.copy()
         later, earlier = shapely.STRtree(polygons).query(polygons, "intersects")
         later, earlier = later[earlier < later], earlier[earlier < later]

@@ -15,10 +15,13 @@ from scalewright.resunet.contours import contours_of
 from scalewright.resunet.rasters import Raster
 from scalewright.resunet.walls import Known, Prices, ring_along
 
-# Each mask is redrawn along its walls with about so many pixels to a side, whatever its size.
-_SIDE = 20
+# A mask is redrawn along its walls, with cells of so many pixels, but so few and so many to a side.
+_CELL, _FEWEST_CELLS, _MOST_CELLS = 2.0, 16, 36
 # A mask is blurred and its corners are round, so a wall must earn more than a drawn one's.
-_PRICES = Prices(square=4.0, free=9.0, slant=0.2)
+_SQUARED = Prices(square=18.0, free=45.0, slant=0.8)
+# A large mask with no direction is truly round, and right angles would make a staircase of it.
+_CURVED = Prices(square=3.0, free=3.0, slant=0.0)
+_ROUND_SIDE, _ROUND_GRAIN = 50, 0.15
 _SHARPER = 3.0
 _SAMPLES = (0.25 + 0.25j, 0.75 + 0.25j, 0.25 + 0.75j, 0.75 + 0.75j)
 _FEWEST_POINTS = 12
@@ -30,7 +33,7 @@ def outlines_of(masks: np.ndarray, boxes: Floats) -> Geometries:
     for k, (mask, box) in enumerate(zip(masks, boxes, strict=True)):
         corner, size = complex(*box[:2]), complex(*(box[2:] - box[:2]))
         if min(size.real, size.imag) >= 1:
-            rings = _traced(np.pad(mask, 1), size, _PRICES)
+            rings = _traced(np.pad(mask, 1), size, _SQUARED, _CURVED)
             shell, *holes = (coordinates(it[:, 0] + corner) for it in rings)
             polygons[k] = shapely.Polygon(shell, holes) if len(shell) else None
     is_faulty = ~shapely.is_valid(polygons)
@@ -49,9 +52,12 @@ def largest_parts(geometries: Geometries) -> Geometries:
 
 
 @kernel
-def _traced(mask: Raster, size: complex, prices: Prices) -> list[Outline]:
+def _traced(mask: Raster, size: complex, squared: Prices, curved: Prices) -> list[Outline]:
     """The largest shape's shell and then its holes, from the corner of the box."""
-    step = _axis(mask, size) * (math.sqrt(size.real * size.imag * mask.mean()) / _SIDE)
+    side = math.sqrt(size.real * size.imag * mask.mean())
+    grain = _grain(mask, size)
+    prices = curved if side > _ROUND_SIDE and abs(grain) < _ROUND_GRAIN else squared
+    step = axis_of(grain) * min(max(_CELL, side / _MOST_CELLS), side / _FEWEST_CELLS)
     none = new_outline(0)
     if not abs(step) > abs(size) / 400:
         return [none]
@@ -76,17 +82,19 @@ def _traced(mask: Raster, size: complex, prices: Prices) -> list[Outline]:
 
 
 @leaf
-def _axis(mask: Raster, size: complex) -> complex:
-    """The direction that the mask's edges follow, or lie square to."""
-    grain = 1e-12 + 0j
+def _grain(mask: Raster, size: complex) -> complex:
+    """The mean grain of the mask's edges. Its length is 1 for a rectangle, and 0 for a circle."""
+    grain, total = 1e-12 + 0j, 1e-12
     # The outermost cells only show where the box ends.
     for row in range(2, mask.shape[0] - 2):
         for column in range(2, mask.shape[1] - 2):
             across = (mask[row, column + 1] - mask[row, column - 1]) / size.real
             down = (mask[row + 1, column] - mask[row - 1, column]) / size.imag
-            if across or down:
-                grain += grain_of(complex(across, down)) * (across**2 + down**2)
-    return axis_of(grain)
+            steepness = across**2 + down**2
+            if steepness > 0:
+                grain += grain_of(complex(across, down)) * steepness
+                total += steepness
+    return grain * (1 / total)
 
 
 @leaf
