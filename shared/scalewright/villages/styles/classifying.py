@@ -54,7 +54,7 @@ def classify(features: Features, model: StyleModel) -> Classification:
     """A mixed or unfamiliar village still gets its likeliest style. One without buildings, none."""
     every, given = model.vectors(features), features.villages.reset_index(drop=True)
     has_style = np.isfinite(every).all(axis=1)
-    vectors = np.where(has_style[:, None], every[:, model.card.channels], np.nan)
+    vectors = np.where(np.c_[has_style], every[:, model.card.channels], np.nan)
     probabilities = model.classifier.probabilities(vectors)
     ranked = np.argsort(-probabilities, axis=1, kind="stable")[:, :2]
     confidence, runner_up = np.take_along_axis(probabilities, ranked, axis=1).T

@@ -114,7 +114,7 @@ def _importance(vectors: Vectors, codes: Indices, seed: int, number: int) -> NDA
     splits = 0.0
     for step in range(MOST_ROUNDS):
         booster.update(sample, step)
-        # Trees without a split add nothing to any channel's SHAP value.
+        # Trees without a split add nothing to any SHAP value, and later ones hardly ever split.
         if splits == (splits := np.sum(list(booster.get_score().values()))):
             break
     shap = booster.predict(sample, pred_contribs=True)[..., :-1]
