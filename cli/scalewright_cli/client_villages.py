@@ -1,6 +1,7 @@
 """The work behind the commands that have a platform classify villages."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,12 @@ def stored(client: Client, given: str, role: Role) -> str:
             return str(client.dataset(given).id)
         except NotFoundError:
             raise InputError(f"{given} is neither a file nor a data set.") from None
+    name = Path(given).resolve().stem
+    # Imagery and its footprints often have one name, and are not editions of each other.
+    with suppress(NotFoundError):
+        name += f"-{role}" if client.dataset(name).role != role else ""
     with client_work.watching("Uploading") as progress:
-        dataset = client.import_file(given, role=role, progress=progress)
+        dataset = client.import_file(given, name=name, role=role, progress=progress)
     tell(f"Stored {given} as {plain(dataset.name)}, edition {dataset.edition}: {dataset.id}")
     return str(dataset.id)
 

@@ -44,7 +44,7 @@ def counts(connection: sa.Connection, dataset_id: UUID) -> dict[str, int]:
     """Of each style."""
     style = village_labels.c.style
     query = sa.select(style, sa.func.count()).where(village_labels.c.dataset_id == dataset_id)
-    return dict(connection.execute(query.group_by(style).order_by(style)).tuples().all())
+    return dict(connection.execute(query.group_by(style).order_by(style)).all())
 
 
 def remove(connection: sa.Connection, dataset_id: UUID, **wanted: Any) -> None:

@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from scalewright.client import Client
@@ -8,6 +9,7 @@ from scalewright.files import read_layer, read_result
 from scalewright.operators import read_labels
 from scalewright.resunet import ShapeModel
 from tests.services.calling import assert_same_map, village
+from tests.villages import scenes
 
 
 @pytest.fixture
@@ -120,3 +122,18 @@ def test_an_own_shape_model_draws_a_map_and_is_explained(call, tmp_path):
         for user in (job, summary["job"]):
             client.delete_job(user)
     assert call("models own --delete").startswith("Deleted own@1")
+
+
+def test_chips_and_labels_become_a_report_in_one_command(call, tmp_path):
+    styles = scenes.chips(tmp_path / "chips", scenes.STYLES[:2] * 2)
+    lines = ["file,style", *(f"{name}.png,{style}" for name, style in styles.items())]
+    (tmp_path / "labels.csv").write_text("\n".join(lines))
+    options = "--pooling image --no-buildings --channels 1 --resamples 2"
+    assert "4 villages" in call(f"submit-villages chips --labels labels.csv {options} --out out")
+    table = pd.read_csv(tmp_path / "out/villages.csv")
+    assert table["label"].tolist() == list(styles.values())
+
+    job = call("jobs --json")[0]["jobID"]
+    answer = call(f"classify-village styles v1 --features {job}")
+    assert answer.startswith(f"v1: {table['why'][1]}")
+    assert "a model of the styles courtyard, terrace" in call("models styles")

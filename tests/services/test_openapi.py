@@ -8,19 +8,26 @@ import schemathesis
 
 from tests.services.calling import village
 
+VILLAGE_PROCESSES = ("classify", "detect", "extract", "fit", "report")
+
 
 @pytest.fixture
 def stocked(project):
     """A project with the data sets and the label set that the examples name."""
     for name in ("town", "town-map"):
         project.store(village()[0], name)
+    project.store(
+        village()[0].assign(village_id=["Mill", *range(11)]).astype({"village_id": str}),
+        "hamlets",
+        role="villages",
+    )
     inputs = {"name": "town-25k", "source": "town", "target": "town-map", "scale": 25_000}
     assert project.finished(project.post("/operators/label", json=inputs))["status"] == "successful"
     return project
 
 
 def test_each_document_is_valid_openapi_3_0(project):
-    prefixes = ("", "/generalisation", "/operators", "/attribution")
+    prefixes = ("", "/generalisation", "/operators", "/attribution", "/villages")
     whole, own, *others = (project.json(f"{it}/api") for it in prefixes)
     for document in (whole, own, *others):
         schemathesis.openapi.from_dict(document).validate()
@@ -42,6 +49,8 @@ def test_the_examples_work(project, stocked):
                 requests = [{"params": query}]
             if template == "/processes/train/execution":
                 continue  # which would wait for a training that has too few labels
+            if operation["tags"] == ["Villages"]:
+                continue  # which are tried where there is imagery, in test_villages.py
             for request in requests:
                 answer = project.request(method, template.format(**values), **request)
                 assert answer.is_success, (template, answer.text)
@@ -66,7 +75,7 @@ def test_schemathesis_finds_no_fault(project, stocked, tmp_path):
     for path in ("/datasets/{dataset}", "/labels/{label_set}"):
         command += ["--exclude-name", f"DELETE {path}"]
     # These take what the services' own paths take, in the way that generalise's does.
-    for process in ("predict", "label", "train", "explain"):
+    for process in ("predict", "label", "train", "explain", *VILLAGE_PROCESSES):
         command += ["--exclude-name", f"POST /processes/{process}/execution"]
     command += ["--suppress-health-check", "all"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)

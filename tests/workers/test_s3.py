@@ -11,11 +11,14 @@ import pytest
 from scalewright_cli.stack.listening import free_port
 from scalewright_cli.stack.process import Process
 from scalewright_cli.stack.programs import download
-from scalewright_db import storage
+from scalewright_db import datasets, storage
+from scalewright_db.connection import engine
 from scalewright_db.settings import settings
 from scalewright_workers import submitting
+from scalewright_workers.villages import mirroring
 from tests.stack import Worker, wait_for
 from tests.support import helsinki
+from tests.villages.scenes import scene
 from tests.workers.support import assert_identical
 
 
@@ -63,3 +66,13 @@ def test_uploads_and_downloads_go_through_the_bucket(project, bucket):
         assert files() == ["map.gpkg"]
         submitting.dismiss(project.id, job.id)
         wait_for(lambda: not files())
+
+        image = scene(project.folder / "valley.tif").path
+        imagery = project.imported(image, role="imagery")
+        copy = mirroring.fetched(imagery.id) / image.name
+        assert (copy.is_symlink(), copy.read_bytes()) == (False, image.read_bytes())
+        storage.remove(storage.exports_of(imagery.id))
+        assert mirroring.fetched(imagery.id) == copy.parent  # and so is not downloaded again
+        with engine().begin() as connection:
+            datasets.delete(connection, imagery)
+        wait_for(lambda: not copy.exists())

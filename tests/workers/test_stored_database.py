@@ -18,10 +18,12 @@ from scalewright_db import (
     migrating,
     models,
     results,
+    village_labels,
 )
 from scalewright_db.connection import engine
 from scalewright_db.settings import settings
 from scalewright_workers.inputs import inputs_of
+from scalewright_workers.villages import storing
 from tests.stack import Worker
 from tests.support import DATA
 from tests.workers.support import Project, assert_identical
@@ -117,3 +119,19 @@ def test_explanations_and_the_shape_model_of_a_result(restore):
     assert evidence.set_index("role").geometry["footprint"].area == pytest.approx(84, 0.01)
     assert inputs_of(made["explain"]).models == inputs_of(made["generalise"]).models
     assert inputs_of(made["import-model"]).name == model.name
+
+
+def test_villages_with_their_labels_features_and_styles(restore):
+    restore("0004")
+    with engine().begin() as connection:
+        [job] = jobs.listed(connection, 1, processes=["report"], limit=9)
+        tables = layers.of_result(connection, job.id)
+        villages = tables["villages"].whole(connection).set_index("village_id")
+        labels = village_labels.of_dataset(connection, datasets.get(connection, 1, "hamlets").id)
+        features = storing.features_of(connection, 1, job.id, "v3")
+        assert models.get(connection, 1, "styles").card["recipe"] == features.recipe.model_dump()
+    assert tables.keys() == {"features", "villages", "regions", "edges"}
+    assert {it["village_id"]: it["style"] for it in labels} == villages["label"].dropna().to_dict()
+    assert len(labels) == 4
+    assert (features.over_buildings.shape, features.villages["buildings"][0]) == ((1, 256), 3)
+    assert inputs_of(job).fitting.name == "styles"

@@ -137,7 +137,8 @@ class Executor:
         with self.places.taken_by(caller.project_id):
             body = await json_bytes(request)
             attempt = await self.lane_for(body).run(
-                partial(self._attempt, capability, body, preference, caller.project_id, is_bare)
+                partial(self._attempt, capability, body, preference, caller.project_id, is_bare),
+                is_bounded=not job_inputs,
             )
             if attempt.outputs is not None:
                 return attempt.execution, attempt.outputs

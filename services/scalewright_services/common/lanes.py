@@ -44,13 +44,16 @@ class Lane:
         self._patience_seconds = patience_seconds
         self.thread = ThreadPoolExecutor(1)
 
-    async def run(self, work: Callable[[], T]) -> T:
+    async def run(self, work: Callable[[], T], *, is_bounded: bool = False) -> T:
+        """Work of a bounded size is overdue only while it loads or compiles something."""
         queued = self.thread.submit(contextvars.copy_context().run, work)
         outcome = asyncio.wrap_future(queued)
         await asyncio.wait([outcome], timeout=self._patience_seconds)
         if queued.cancel():
             raise UnavailableError("The service is busy. Try again shortly.")
         await asyncio.wait([outcome], timeout=limits.WORK_SECONDS)
+        if not outcome.done() and is_bounded:
+            raise UnavailableError("A network is still being loaded. Try again shortly.")
         if not outcome.done():
             raise TooLargeError("This takes too long. Send it with `Prefer: respond-async`.")
         return outcome.result()

@@ -43,5 +43,6 @@ def offer(router: APIRouter, executor: Executor) -> None:
 
         executor.warmth.require()
         with executor.places.taken_by(caller.project_id):
-            content = await (_PLAIN if channel is None else executor.lane_for()).run(draw)
+            lane = _PLAIN if channel is None else executor.lane_for()
+            content = await lane.run(draw, is_bounded=True)
         return Response(content, media_type=MEDIA_TYPES["jpg"])

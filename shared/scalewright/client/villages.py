@@ -104,7 +104,8 @@ class VillageCaller(Caller):
     def village_labels(self, villages: DatasetLike) -> dict[str, str]:
         """Each labelled village's style."""
         found = VillageLabels.model_validate_json(self._call("GET", _labels_of(villages)).content)
-        path, labels, after = f"/collections/{found.villages}.{LABEL_TABLE}/items", {}, None
+        path, after = f"/collections/{found.villages}.{LABEL_TABLE}/items", None
+        labels: dict[str, str] = {}
         while True:
             page = self._call("GET", path, params=given(limit=_PAGE, after=after)).json()
             rows = (it["properties"] for it in page["features"])

@@ -1,6 +1,5 @@
 """Uploaded imagery and villages, as the tables of their data sets."""
 
-from contextlib import ExitStack
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -31,13 +30,15 @@ def villages_in(path: Path, inputs: ImportInputs) -> tuple[gpd.GeoDataFrame, tup
 
 
 def stored_images(path: Path, dataset_id: UUID) -> gpd.GeoDataFrame:
-    """Return each image's `id`, name, size and outline. The file is alone in its folder."""
-    with ExitStack() as stack:
-        with explaining_damage(path):
-            is_zip = path.suffix.lower() == ".zip"
-            source = stack.enter_context(extracted(path, MAX_UNPACKED_GB)) if is_zip else path
-            imagery = open_imagery(source)
-        mirroring.store(dataset_id, folder := source if is_zip else path.parent)
+    """Return each image's `id`, name, size and outline. The file is a copy, alone in a folder."""
+    if path.suffix.lower() == ".zip":
+        # The folder takes the archive's place, so that messages name what is inside it.
+        with explaining_damage(path), extracted(path, MAX_UNPACKED_GB) as unpacked:
+            unpacked.mkdir(exist_ok=True)
+            path.unlink()
+            unpacked.rename(path)
+    imagery, folder = open_imagery(path), path if path.is_dir() else path.parent
+    mirroring.store(dataset_id, folder)
     rasters = imagery.mosaic().rasters if imagery.crs else list(imagery.chips.values())
     names = [it.path.relative_to(folder).as_posix() for it in rasters]
     sizes = {"width": [it.width for it in rasters], "height": [it.height for it in rasters]}

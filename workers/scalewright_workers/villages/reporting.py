@@ -11,13 +11,16 @@ from scalewright.api import EDGE_TABLE, REGION_TABLE, VILLAGE_TABLE
 from scalewright.errors import OutputError
 from scalewright.villages.proximity.relating import Proximity
 from scalewright.villages.report import reporting
-from scalewright_db import storage
-from scalewright_workers.inputs import ReportInputs
+from scalewright_db import datasets, layers, storage
+from scalewright_workers.inputs import Extraction, ReportInputs
 from scalewright_workers.models import loading
 from scalewright_workers.stages import Work
 from scalewright_workers.villages import sources, storing
 from scalewright_workers.villages.networks import require_fetched
-from scalewright_workers.villages.ordering import JOIN, Order, following, outcome_of
+from scalewright_workers.villages.ordering import JOIN, Order, following, outcome_of, threads
+
+# More are not worth holding for a few photographs, which then outline what the detector finds.
+_MOST_OUTLINES = 500_000
 
 
 def report(work: Work) -> dict[str, Any]:
@@ -32,6 +35,8 @@ def report(work: Work) -> dict[str, Any]:
             loading.read(project_id, "styles", used),
             imagery=imagery,
             detector=sources.detector_of(project_id, given.detector),
+            footprints=_outlines(work, given),
+            workers=threads(),
             progress=progress,
             **dict(inputs.parameters),
         )
@@ -50,6 +55,13 @@ def report(work: Work) -> dict[str, Any]:
         "tables": [*tables, *extracted["tables"]],
         "files": [*files, *extracted["files"]],
     }
+
+
+def _outlines(work: Work, given: Extraction) -> gpd.GeoDataFrame | None:
+    if not given.footprints:
+        return None
+    layer = layers.of_dataset(datasets.get(work.connection, work.job.project_id, given.footprints))
+    return layer.whole(work.connection) if layer.contents.count <= _MOST_OUTLINES else None
 
 
 def _stored_files(work: Work, made: reporting.Report) -> list[str]:

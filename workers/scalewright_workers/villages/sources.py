@@ -24,7 +24,7 @@ from scalewright.villages.imagery.opening import Imagery, open_imagery
 from scalewright.villages.parameters import ExtractParameters, ImageryParameters
 from scalewright_db import bulk, datasets
 from scalewright_db.datasets import Dataset
-from scalewright_db.features import Reader
+from scalewright_db.features import Features, Reader
 from scalewright_workers.inputs import Extraction
 from scalewright_workers.models import loading
 from scalewright_workers.villages import mirroring
@@ -63,8 +63,8 @@ def data_for(
     connection: sa.Connection, villages: Dataset, given: Extraction, first: int, end: int
 ) -> dict[str, Any]:
     """For the library's `extract`: those rows of the villages, and all that bears on them."""
-    row, radius_m = datasets.table_of(villages.id).c.row, given.parameters.radius_m
-    own = _frame(connection, villages, row >= first, row < end)
+    own = _frame(_reader(connection, villages).in_rows(first, end), villages)
+    radius_m = given.parameters.radius_m
     if villages.role == "imagery":
         return {"chips": list(own["image"])}
     data = {"villages": own, "neighbours": near(connection, villages, own, 2 * radius_m)}
@@ -93,15 +93,17 @@ def near(
     for west, south, east, north in villages.bounds.dropna().to_numpy():
         x, y = (_MARGIN * metres / it for it in metres_per_unit(villages.crs, west, south))
         boxes.append(move(west - x, south - y, east + x, north + y))
-    known, place = [it for it in boxes if np.isfinite(it).all()], datasets.table_of(dataset.id).c
-    is_near = bulk.meets_any(place.geom, np.array(known)) if known else sa.false()
-    return _frame(connection, dataset, is_near)
+    known, reader = [it for it in boxes if np.isfinite(it).all()], _reader(connection, dataset)
+    is_near = bulk.meets_any(reader.table.c.geom, np.array(known)) if known else sa.false()
+    return _frame(reader.where(is_near), dataset)
 
 
-def _frame(connection: sa.Connection, dataset: Dataset, *conditions: Any) -> gpd.GeoDataFrame:
+def _reader(connection: sa.Connection, dataset: Dataset) -> Reader:
+    return Reader(connection, datasets.table_of(dataset.id), dataset.contents.arrow_schema())
+
+
+def _frame(found: Features, dataset: Dataset) -> gpd.GeoDataFrame:
     """In the file's order."""
-    reader = Reader(connection, datasets.table_of(dataset.id), dataset.contents.arrow_schema())
-    found = reader.where(*conditions)
     return found.take(np.argsort(found.rows)).frame(CRS(dataset.crs))
 
 
