@@ -77,6 +77,13 @@ def test_another_region_has_clusters_but_no_accuracy(model):
     assert table["note"].str.contains("labelled").all()
 
 
+def test_a_part_with_three_labels_is_not_refused(features, model):
+    labels = model.labels_of(features)
+    rows = [*labels.index[labels == "Row"][:2], labels.index[labels == "Tower"][0]]
+    table = ablation(features.select(np.array(rows)), model)
+    assert (table["tested"].eq(2).fillna(False) | table["note"].str.contains("Too few")).all()
+
+
 def test_a_sample_keeps_every_labelled_village(features, model, monkeypatch):
     monkeypatch.setattr(module, "MOST_COMPARED", 10)
     trial = module.Trial(features, model, module.ProximityParameters())

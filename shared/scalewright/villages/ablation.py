@@ -11,6 +11,7 @@ from scipy.stats import binomtest
 from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
+from scalewright.errors import InputError
 from scalewright.villages.features import Features, Vectors
 from scalewright.villages.parameters import Pooling, ProximityParameters
 from scalewright.villages.proximity.similarity import (
@@ -29,6 +30,7 @@ from scalewright.villages.styles.validation import FOLDS, folds
 
 SCORES = ("accuracy", "accuracy_low", "accuracy_high", "silhouette", "ari", "nmi")
 _MOST_RESAMPLES = 100
+_TOO_FEW = "Too few of the model's labelled villages are among these."
 
 
 @dataclass(frozen=True)
@@ -140,12 +142,15 @@ class Trial:
             "silhouette": silhouette(units, self._clusters(units), self._asked.seed),
         }
         if not 1 < len(set(self._labels)) < len(self._labels):
-            return scores | {"note": "Too few of the model's labelled villages are among these."}
+            return scores | {"note": _TOO_FEW}
         outcomes, splits = [], list(folds(self._labels))
         for done, fold in enumerate(splits, (setting.number - 1) * FOLDS):
             if progress:
                 progress("ablating", done, len(SETTINGS) * FOLDS)
-            outcomes.append(self._held_out(setting, *fold))
+            try:
+                outcomes.append(self._held_out(setting, *fold))
+            except InputError:  # the fold's few labels select no channel
+                return scores | {"note": _TOO_FEW}
         labels, answers, clusters = map(np.concatenate, zip(*outcomes, strict=True))
         right, tested = int((answers == labels).sum()), len(labels)
         if setting.reduction == "selection" and card.confusion and self._has_every_label:

@@ -20,7 +20,6 @@ _MOST_CHANNELS = 32
 _MOST_NOTES = 10
 _BARS = 5
 _EXAMPLES = 4
-_LITTLE_COVERED = 0.5
 _STABLE = 0.25
 _MANY_UNFAMILIAR = 0.2
 
@@ -107,10 +106,6 @@ class Findings:
                 f"{percent(share)} of the villages are unlike the labelled ones. A style may be "
                 "missing, or the imagery may differ in camera, season or light."
             )
-        covered = self.features.villages["covered"].iloc[self.near.members]
-        if (is_cut := covered < _LITTLE_COVERED).any():
-            cut = self.features.villages["village_id"].iloc[self.near.members][is_cut].tolist()
-            notes.append(f"The imagery shows less than half of these villages: {listed(cut)}.")
         villages = self.near.classified.dropna(subset=["label", "style"])
         if disputed := villages["village_id"][villages["label"] != villages["style"]].tolist():
             notes.append(
