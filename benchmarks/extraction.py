@@ -40,7 +40,7 @@ def speed(scratch: Path) -> Iterator[dict[str, object]]:
         footprints = gpd.read_file(SCENES / f"{labelled}.geojson")
         with open_imagery(SCENES / f"{name}.tif") as imagery:
             whole = gpd.GeoDataFrame(geometry=imagery.mosaic().outlines, crs=imagery.crs)
-            km2 = whole.to_crs(whole.estimate_utm_crs()).area.sum() / 1e6
+            km2 = float(whole.to_crs(whole.estimate_utm_crs()).area.sum()) / 1e6
             extracting = partial(extract, imagery, workers=_WORKERS)
             extracting(footprints[:1])
             works = {

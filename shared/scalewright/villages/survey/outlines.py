@@ -19,9 +19,9 @@ from scalewright.resunet.walls import Known, Prices, ring_along
 _CELL, _FEWEST_CELLS, _MOST_CELLS = 2.0, 16, 36
 # A mask is blurred and its corners are round, so a wall must earn more than a drawn one's.
 _SQUARED = Prices(square=18.0, free=45.0, slant=0.8)
-# A large mask with no direction is truly round, and right angles would make a staircase of it.
-_CURVED = Prices(square=3.0, free=3.0, slant=0.0)
-_ROUND_SIDE, _ROUND_GRAIN = 50, 0.15
+# A small round mask is a blurred house, but right angles would make a staircase of a large one.
+_CURVED = Prices(square=1.0, free=1.0, slant=0.0)
+_ROUND_SIDE, _SPOKES = 50, 32
 _SHARPER = 3.0
 _SAMPLES = (0.25 + 0.25j, 0.75 + 0.25j, 0.25 + 0.75j, 0.75 + 0.75j)
 _FEWEST_POINTS = 12
@@ -55,9 +55,8 @@ def largest_parts(geometries: Geometries) -> Geometries:
 def _traced(mask: Raster, size: complex, squared: Prices, curved: Prices) -> list[Outline]:
     """The largest shape's shell and then its holes, from the corner of the box."""
     side = math.sqrt(size.real * size.imag * mask.mean())
-    grain = _grain(mask, size)
-    prices = curved if side > _ROUND_SIDE and abs(grain) < _ROUND_GRAIN else squared
-    step = axis_of(grain) * min(max(_CELL, side / _MOST_CELLS), side / _FEWEST_CELLS)
+    prices = curved if side > _ROUND_SIDE and _is_round(mask, size) else squared
+    step = _axis(mask, size) * min(max(_CELL, side / _MOST_CELLS), side / _FEWEST_CELLS)
     none = new_outline(0)
     if not abs(step) > abs(size) / 400:
         return [none]
@@ -82,19 +81,32 @@ def _traced(mask: Raster, size: complex, squared: Prices, curved: Prices) -> lis
 
 
 @leaf
-def _grain(mask: Raster, size: complex) -> complex:
-    """The mean grain of the mask's edges. Its length is 1 for a rectangle, and 0 for a circle."""
-    grain, total = 1e-12 + 0j, 1e-12
+def _axis(mask: Raster, size: complex) -> complex:
+    """The direction that the mask's edges follow, or lie square to."""
+    grain = 1e-12 + 0j
     # The outermost cells only show where the box ends.
     for row in range(2, mask.shape[0] - 2):
         for column in range(2, mask.shape[1] - 2):
             across = (mask[row, column + 1] - mask[row, column - 1]) / size.real
             down = (mask[row + 1, column] - mask[row - 1, column]) / size.imag
-            steepness = across**2 + down**2
-            if steepness > 0:
-                grain += grain_of(complex(across, down)) * steepness
-                total += steepness
-    return grain * (1 / total)
+            if across or down:
+                grain += grain_of(complex(across, down)) * (across**2 + down**2)
+    return axis_of(grain)
+
+
+@leaf
+def _is_round(mask: Raster, size: complex) -> bool:
+    """Whether it ends, all round, near the ellipse that fills its box."""
+    for k in range(_SPOKES):
+        angle = 2 * math.pi * k / _SPOKES
+        spoke = complex(math.cos(angle) * size.real, math.sin(angle) * size.imag) / 2
+        if (
+            not _at(mask, size, size / 2 + 0.88 * spoke)
+            > 0.5
+            > _at(mask, size, size / 2 + 1.1 * spoke)
+        ):
+            return False
+    return True
 
 
 @leaf
