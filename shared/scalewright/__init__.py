@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from scalewright.result import Result
     from scalewright.specification import Specification
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 __all__ = [
     "Barrier",
