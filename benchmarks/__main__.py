@@ -6,13 +6,16 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import (
     agency_style,
+    detector,
     explanations,
+    extraction,
     faithfulness,
     inference,
     matching,
     million,
     national,
     operators_platform,
+    proximity,
     quality,
     reference,
     rest,
@@ -21,6 +24,8 @@ from benchmarks import (
     shapes_platform,
     speed,
     styles,
+    village_styles,
+    villages_platform,
 )
 
 BENCHMARKS = {
@@ -53,6 +58,14 @@ BENCHMARKS = {
     "faithfulness": faithfulness.removals,
     "shape-jobs": shapes_platform.shape_jobs,
     "explanation-jobs": shapes_platform.explanation_jobs,
+    "detector": detector.accuracy,
+    "extraction": extraction.speed,
+    "raster-memory": extraction.memory,
+    "village-styles": village_styles.accuracy,
+    "village-marks": village_styles.marks,
+    "selection": village_styles.speed,
+    "proximity": proximity.many_villages,
+    "village-jobs": villages_platform.village_service,
 }
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import orjson
@@ -28,8 +27,6 @@ _WARM_UP, _REPEATS = 3, 15
 _WORKERS = 2  # as many threads for the library as processes for the queue
 _IN_REQUEST, _IN_JOB, _LARGE = 30, 5_000, 500_000
 _EXPLAINED = 5
-
-T = TypeVar("T")
 
 
 def shape_jobs(scratch: Path) -> Iterator[dict[str, object]]:
@@ -122,6 +119,6 @@ def _stored(client: Client, scratch: Path, name: str, buildings, roads) -> Datas
     return client.import_file(files[0], name=name, roads=client.import_file(files[1]))
 
 
-def _timed(call: Callable[[], T]) -> tuple[T, float]:
+def _timed[T](call: Callable[[], T]) -> tuple[T, float]:
     start = time.perf_counter()
     return call(), time.perf_counter() - start

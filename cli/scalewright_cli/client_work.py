@@ -48,7 +48,7 @@ def import_file(
         )
         try:
             return client.import_file(file, name=name, roads=stored, **common, **options)
-        except (InputError, JobError):
+        except InputError, JobError:
             with suppress(ScalewrightError):
                 client.delete_dataset(stored)
             raise
@@ -75,7 +75,7 @@ def wait_for(client: Client, job: Job) -> Job:
         return client.wait(job, progress=progress)
 
 
-def specification_in(path: Path | None) -> "Specification | None":
+def specification_in(path: Path | None) -> Specification | None:
     if path is None:
         return None
     from scalewright.specification import Specification

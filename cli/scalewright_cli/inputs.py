@@ -62,7 +62,7 @@ class InputFiles:
         barriers = [BarrierFile.parse(text).path for text in self.barriers]
         return list(filter(None, [self.buildings, self.roads, self.specification, *barriers]))
 
-    def read(self, id_column: str | None = None) -> "Inputs":
+    def read(self, id_column: str | None = None) -> Inputs:
         specification = (
             Specification.load(self.specification)
             if self.specification

@@ -25,7 +25,7 @@ def show(summary: Summary, describe: Callable[[Summary], Iterator[str]], *, as_j
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        typer.echo("  ".join(map(str.ljust, row, widths)).rstrip())
+        typer.echo("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def describe_map(summary: Summary) -> Iterator[str]:

@@ -53,7 +53,9 @@ def up(
 
 @app.command()
 def serve(
-    name: Annotated[str, Argument(help="catalogue, generalisation, operators, attribution or villages.")],
+    name: Annotated[
+        str, Argument(help="catalogue, generalisation, operators, attribution or villages.")
+    ],
     host: Host = "127.0.0.1",
     port: Port = 8000,
     home: HomeFolder = None,
@@ -161,7 +163,7 @@ def _find_servers(home: Path | None, *, needs_redis: bool = True) -> None:
 
 
 @contextmanager
-def _transaction(home: Path | None) -> Iterator["Connection"]:
+def _transaction(home: Path | None) -> Iterator[Connection]:
     _require_server_extra()
     _find_servers(home, needs_redis=False)
     from scalewright_db.connection import engine

@@ -1,7 +1,7 @@
 """Whole columns into and out of PostGIS, with no Python for each row."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 # NumPy's int64 and float64 are bigint and double precision. Arrow's text and bytes are text, json
 # and geometry, as WKB. A lone int or str stands for every row.
-Column: TypeAlias = np.ndarray | pa.Array | pa.ChunkedArray | int | str
+type Column = np.ndarray | pa.Array | pa.ChunkedArray | int | str
 
 _HEADER, _TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 _BYTES = pa.large_binary()

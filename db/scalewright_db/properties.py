@@ -46,7 +46,7 @@ def decoded(properties: Sequence[str], schema: pa.Schema) -> pa.Table:
             pyarrow.json.ReadOptions(use_threads=False, block_size=min(len(text) + 1, 2**30)),
             pyarrow.json.ParseOptions(as_stored, unexpected_field_behavior="ignore"),
         )
-    return pa.table(list(map(_restored, table.columns, schema.types)), schema.names)
+    return pa.table(list(map(_restored, table.columns, schema.types, strict=True)), schema.names)
 
 
 def _json_values(column: pa.Array) -> pa.Array:

@@ -26,6 +26,6 @@ def srid_of(connection: sa.Connection, crs: CRS) -> int | None:
     try:
         with connection.begin_nested():
             connection.execute(spatial_ref_sys.insert().values(srid=srid, srtext=crs.to_wkt()))
-    except (sa.exc.ProgrammingError, sa.exc.DataError, sa.exc.IntegrityError):
+    except sa.exc.ProgrammingError, sa.exc.DataError, sa.exc.IntegrityError:
         return None
     return srid

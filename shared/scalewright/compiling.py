@@ -11,28 +11,26 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import platformdirs
 from numba.core import caching, codegen, compiler, registry, types
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use. A kernel releases the GIL, so threads run kernels side by side."""
     return _compiled(function, _nrt=True)
 
 
-def leaf(function: Function) -> Function:
+def leaf[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that makes no array and is returned none, and so need not count references."""
     return _compiled(function, _nrt=False)
 
 
-def view(function: Function) -> Function:
+def view[Function: Callable[..., Any]](function: Function) -> Function:
     """A slice of an array. It is written into its callers, so that a leaf may use it."""
     return _compiled(function, inline="always")
 
@@ -42,7 +40,7 @@ def is_cached(module: str) -> bool:
     return any(_folder(module).glob("*.nbi"))
 
 
-def _compiled(function: Function, **options: object) -> Function:
+def _compiled[Function: Callable[..., Any]](function: Function, **options: object) -> Function:
     return function if numba.config.DISABLE_JIT else cast(Function, _Kernel(function, options))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from scalewright.geometry.vectors import Indices
 # Buildings to a task: enough to hide the cost of Python, and few enough to show progress.
 CHUNK = 8_000
 MOST_WORKERS = 1_024
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -32,12 +30,12 @@ def thread_pool(workers: int) -> Iterator[Executor]:
 class _ThisThread(Executor):
     """Spares a small job a new thread, for which PROJ would open its database again."""
 
-    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+    def submit[T](self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         future: Future[T] = Future()
         future.set_result(fn(*args, **kwargs))
         return future
 
-    def map(self, fn: Callable[..., T], *iterables: Iterable[Any], **_: Any) -> Iterator[T]:
+    def map[T](self, fn: Callable[..., T], *iterables: Iterable[Any], **_: Any) -> Iterator[T]:
         return map(fn, *iterables)
 
 
@@ -46,7 +44,7 @@ def chunks(count: int) -> list[Indices]:
     return np.array_split(np.arange(count), count // (2 * CHUNK) + 1)
 
 
-def gathered(parts: list[T]) -> T:
+def gathered[T](parts: list[T]) -> T:
     """Dataclasses whose fields are columns, joined end to end."""
     columns = zip(*(vars(part).values() for part in parts), strict=True)
     return type(parts[0])(*map(np.concatenate, columns))

@@ -12,7 +12,7 @@ _PATIENCE_SECONDS = 60
 def check_fetchable(href: str | httpx.URL) -> httpx.URL:
     try:
         url = httpx.URL(href)
-    except (httpx.InvalidURL, UnicodeError):
+    except httpx.InvalidURL, UnicodeError:
         raise InputError("The href is not a URL.") from None
     if url.scheme not in ("http", "https") or url.netloc.decode() not in settings().fetch_hosts:
         raise InputError(

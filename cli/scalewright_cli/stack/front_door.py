@@ -121,7 +121,7 @@ async def _relay(answer: aiohttp.ClientResponse, request: web.BaseRequest) -> we
         await response.prepare(request)
         async for chunk in answer.content.iter_any():
             await response.write(chunk)
-    except (aiohttp.ClientError, ConnectionError):
+    except aiohttp.ClientError, ConnectionError:
         # An orderly end would pass half a download off as the whole.
         if request.transport:
             request.transport.abort()

@@ -40,7 +40,7 @@ class Service(Process):
             with closing(http.client.HTTPConnection(LOOPBACK, self.port, timeout=5)) as connection:
                 connection.request("GET", "/readyz")
                 return connection.getresponse().status == 200
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             return False
 
 

@@ -15,7 +15,7 @@ from scalewright_db.settings import settings
 def check_database() -> None:
     try:
         engine().connect().close()
-    except (sa.exc.ProgrammingError, psycopg.ProgrammingError):
+    except sa.exc.ProgrammingError, psycopg.ProgrammingError:
         raise _malformed(DATABASE_URL, "postgresql://USER:PASSWORD@HOST/DATABASE") from None
     except sa.exc.DBAPIError as error:
         raise _unreachable(
@@ -30,7 +30,7 @@ def check_redis() -> None:
     try:
         with redis.Redis.from_url(url, socket_connect_timeout=5, socket_timeout=5) as client:
             client.ping()
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise _malformed(REDIS_URL, "redis://:PASSWORD@HOST:PORT/0") from None
     except redis.RedisError as error:
         raise _unreachable("Redis", REDIS_URL, url, error) from None

@@ -46,10 +46,10 @@ def run(
     # Faults in the labels come to light before the long work.
     labels = labelling.of(_known_villages(sources, extracting))
     with showing_progress() as progress:
-        common = {"workers": workers, "progress": by_stage(progress, counts_buildings=False)}
-        features = sources.extracted(extracting, **common)
+        tell = by_stage(progress, counts_buildings=False)
+        features = sources.extracted(extracting, workers=workers, progress=tell)
         features.save(out / FEATURES, overwrite=overwrite)
-        model = villages.fit(features, labels, **common, **dict(fitting))
+        model = villages.fit(features, labels, workers=workers, progress=tell, **dict(fitting))
         model.save(out / MODEL, overwrite=overwrite)
     summary = _written(features, model, sources, relating, out, workers, overwrite)
     return summary | {"files": [*map(str, kept), *summary["files"]]}
@@ -74,8 +74,8 @@ def _known_villages(sources: Sources, asked: ExtractParameters) -> pd.DataFrame 
 
 
 def _written(
-    features: "villages.Features",
-    model: "villages.StyleModel",
+    features: villages.Features,
+    model: villages.StyleModel,
     sources: Sources,
     relating: ProximityParameters,
     out: Path,

@@ -34,23 +34,23 @@ class Sources:
         return [*self.images, *filter(None, files)]
 
     @cached_property
-    def imagery(self) -> "Imagery":
+    def imagery(self) -> Imagery:
         bands, pixel_m = self.reading.bands, self.reading.chip_pixel_m
         return villages.open_imagery(self.images, bands=bands, chip_pixel_m=pixel_m)
 
     @cached_property
-    def detector(self) -> "villages.Detector":
+    def detector(self) -> villages.Detector:
         return villages.Detector.load(self.detector_file or SHIPPED)
 
     @cached_property
-    def footprints(self) -> "gpd.GeoDataFrame | None":
+    def footprints(self) -> gpd.GeoDataFrame | None:
         from scalewright.files import read_buildings
 
         path = self.footprints_file
         return read_buildings(path, layer=self.layer, crs=self.crs) if path else None
 
     @cached_property
-    def places(self) -> "gpd.GeoDataFrame | None":
+    def places(self) -> gpd.GeoDataFrame | None:
         from scalewright.files import read_layer
 
         path = self.villages_file
@@ -58,8 +58,8 @@ class Sources:
             read_layer(path, "villages", layer=self.villages_layer, crs=self.crs) if path else None
         )
 
-    def extracted(self, parameters: ExtractParameters, **more: Any) -> "villages.Features":
-        given = {"footprints": self.footprints, "detector": self.detector}
+    def extracted(self, parameters: ExtractParameters, **more: Any) -> villages.Features:
+        given: dict[str, Any] = {"footprints": self.footprints, "detector": self.detector}
         with self.imagery as imagery:
             return villages.extract(imagery, self.places, **given, **more, **dict(parameters))
 
@@ -73,7 +73,7 @@ class Labelling:
         if not (self.file or self.column):
             raise InputError("Give --labels FILE.csv, or name the villages' --label-column.")
 
-    def of(self, table: "pd.DataFrame | None") -> "pd.Series":
+    def of(self, table: pd.DataFrame | None) -> pd.Series:
         """The table is of villages with their ids, if they are known yet."""
         from scalewright.villages.labels import labels_in, matched_labels
 

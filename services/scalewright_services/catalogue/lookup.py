@@ -36,7 +36,7 @@ _NO_SUCH_TABLE, _INTERNAL_ERROR = "42P01", "XX000"
 def find_job(connection: sa.Connection, request: Request, job_id: str) -> jobs.Job:
     try:
         job = jobs.get(connection, request.state.caller.project_id, UUID(job_id))
-    except (ValueError, NotFoundError):
+    except ValueError, NotFoundError:
         raise NoSuchJobError(f"There is no job {job_id}. /jobs lists them.") from None
     request.state.job_id = job.id
     return job

@@ -1,7 +1,7 @@
 """Request bodies, which are held to their limits both before and while they are read."""
 
 from collections.abc import AsyncIterator
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 import orjson
@@ -11,8 +11,6 @@ from pydantic import BaseModel, ValidationError
 from scalewright.errors import InputError, in_plain_words
 from scalewright_services.common import limits
 from scalewright_services.common.problems import MalformedError, StalledError, TooLargeError
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def chunks_of(request: Request, most_bytes: float, too_large: str) -> AsyncIterator[bytes]:
@@ -44,7 +42,7 @@ def parse_json(body: bytes) -> Any:
     return document
 
 
-def validated(model: type[Model], document: Any) -> Model:
+def validated[Model: BaseModel](model: type[Model], document: Any) -> Model:
     try:
         return model.model_validate(document)
     except ValidationError as error:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import anyio
 import sqlalchemy as sa
@@ -17,8 +16,6 @@ _HANDLER_THREADS = 12
 _PROMPT_THREADS = anyio.CapacityLimiter(4)
 _PROMPT_SECONDS = 5
 _MOST_WAITING = 96
-
-T = TypeVar("T")
 
 
 def limit_threads() -> None:
@@ -39,7 +36,7 @@ def transaction() -> Iterator[sa.Connection]:
         yield connection
 
 
-async def promptly(query: Callable[[sa.Connection], T]) -> T:
+async def promptly[T](query: Callable[[sa.Connection], T]) -> T:
     """Run a trivial query, which neither queues behind the handlers nor hangs with the database."""
 
     def run() -> T:

@@ -34,7 +34,9 @@ def arguments_of(asked: MapRequest, frames: Frames) -> dict[str, Any]:
     return {
         "buildings": frames["buildings"],
         "roads": frames.get("roads"),
-        "barriers": list(map(scalewright.Barrier, lines, (it.width_mm for it in asked.barriers))),
+        "barriers": list(
+            map(scalewright.Barrier, lines, (it.width_mm for it in asked.barriers), strict=True)
+        ),
         "scale": asked.scale,
         "specification": asked.full_specification(),
         "id_column": asked.id_column,

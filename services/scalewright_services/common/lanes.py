@@ -6,13 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from scalewright.errors import OverloadError
 from scalewright_services.common import limits
 from scalewright_services.common.problems import TooLargeError, UnavailableError
-
-T = TypeVar("T")
 
 
 class Places:
@@ -44,7 +41,7 @@ class Lane:
         self._patience_seconds = patience_seconds
         self.thread = ThreadPoolExecutor(1)
 
-    async def run(self, work: Callable[[], T], *, is_bounded: bool = False) -> T:
+    async def run[T](self, work: Callable[[], T], *, is_bounded: bool = False) -> T:
         """Work of a bounded size is overdue only while it loads or compiles something."""
         queued = self.thread.submit(contextvars.copy_context().run, work)
         outcome = asyncio.wrap_future(queued)

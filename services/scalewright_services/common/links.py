@@ -1,7 +1,7 @@
 """Links, at the address by which the caller came."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from fastapi import Request
 
@@ -27,8 +27,6 @@ MEDIA_TYPES = FILE_TYPES | {
     "csv": "text/csv",
     "gexf": "application/gexf+xml",
 }
-
-T = TypeVar("T")
 
 
 def link(request: Request, rel: str, path: str, media_type: str = JSON, **rest: Any) -> Link:
@@ -56,7 +54,7 @@ def download_links(request: Request, owner_path: str, subject: str) -> list[Link
     ]
 
 
-def page_of(
+def page_of[T](
     request: Request, found: Sequence[T], limit: int, offset: int
 ) -> tuple[Sequence[T], list[Link]]:
     """From a query for one more than the limit, the page and its links."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 from uuid import uuid4
 
 import orjson
@@ -14,7 +14,6 @@ from scalewright.errors import InputError
 from scalewright_services.common import limits
 from scalewright_services.common.links import JSON
 
-Inputs = TypeVar("Inputs", bound=BaseModel)
 _QUALIFIERS = {"value", "mediaType", "encoding", "schema", "format"}
 
 Prefer = Annotated[
@@ -59,7 +58,7 @@ class WantedOutput(BaseModel):
     transmission: Literal["value", "reference"] | None = Field(None, alias="transmissionMode")
 
 
-class Execution(BaseModel, Generic[Inputs]):
+class Execution[Inputs: BaseModel](BaseModel):
     inputs: Inputs
     outputs: dict[str, WantedOutput] | None = Field(None, description="By default all.")
     response: Literal["document", "raw"] | None = Field(None, description="By default document.")

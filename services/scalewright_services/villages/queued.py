@@ -1,6 +1,5 @@
 """From each request to the inputs of its job, with every name resolved."""
 
-from typing import TypeVar
 from uuid import UUID
 
 from scalewright.api import FEATURE_TABLE, ModelUsed
@@ -34,8 +33,6 @@ from scalewright_workers.inputs import (
     inputs_of,
 )
 from scalewright_workers.reserving import require_result
-
-Part = TypeVar("Part", bound=Parameters)
 
 
 def detect(asked: DetectRequest, _frames: Frames, project_id: int, _job: NewJob) -> DetectInputs:
@@ -114,5 +111,5 @@ def dataset_id(project_id: int, name: str) -> UUID:
         return datasets.get(connection, project_id, name).id
 
 
-def part_of(asked: Parameters, kind: type[Part]) -> Part:
+def part_of[Part: Parameters](asked: Parameters, kind: type[Part]) -> Part:
     return kind(**asked.model_dump(include=set(kind.model_fields)))

@@ -4,13 +4,11 @@ import math
 import random
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx
 
 from scalewright import __version__, errors
-
-T = TypeVar("T")
 
 _ERRORS: dict[int, type[errors.ScalewrightError]] = {
     **dict.fromkeys((400, 413, 422), errors.InputError),
@@ -58,7 +56,7 @@ class Transport:
             raise _stranger(response)
         return response
 
-    def retrying(self, attempt: Callable[[], T]) -> T:
+    def retrying[T](self, attempt: Callable[[], T]) -> T:
         """Patience counts from the first failure."""
         first_failure, pause = math.inf, 0.1
         while True:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import pydantic
 
@@ -12,15 +11,13 @@ from scalewright.files.destination import staging
 from scalewright.learning.regime import Tensors
 from scalewright.parameters import SHIPPED
 
-Card = TypeVar("Card", bound=pydantic.BaseModel)
-
 
 class _Version(pydantic.BaseModel):
     format_version: int
 
 
 @dataclass(frozen=True)
-class ModelFormat(Generic[Card]):
+class ModelFormat[Card: pydantic.BaseModel]:
     family: str
     card: type[Card]
     version: int

@@ -29,7 +29,7 @@ def check_overlap(links: Links) -> None:
 def check_direction(scene: Scene, originals: Links) -> None:
     """A smaller map has fewer and larger buildings, so refuse one with more and smaller ones."""
     growth = scene.targets.areas[originals.targets] / scene.sources.areas[originals.sources]
-    grown, shrunk = (growth > ENLARGED_BY).sum(), (growth < 1 / ENLARGED_BY).sum()
+    grown, shrunk = int((growth > ENLARGED_BY).sum()), int((growth < 1 / ENLARGED_BY).sum())
     before, after = (
         np.count_nonzero(np.bincount(it)) for it in (scene.pairs.firsts, scene.pairs.seconds)
     )

@@ -163,7 +163,7 @@ class _Hastened(nn.Module):
 
     def __init__(self, network: ResUNet) -> None:
         super().__init__()
-        self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = network.to(memory_format=torch.channels_last)
         self._has_bfloat16 = (
             torch.cuda.is_bf16_supported(including_emulation=False)
             if device() == "cuda"

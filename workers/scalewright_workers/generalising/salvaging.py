@@ -5,7 +5,6 @@ import os
 import signal
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,12 +18,11 @@ SUSPECT_AFTER = 3
 _MOST_BAD = 50
 _TRIAL_SECONDS = 120
 
-T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
 
-def salvaged(work: Work, run: Callable[[Indices], T], items: Indices) -> tuple[T, list[int]]:
+def salvaged[T](work: Work, run: Callable[[Indices], T], items: Indices) -> tuple[T, list[int]]:
     """What `run` makes of all the items but those that make it fail, and those.
 
     It must not use the database.

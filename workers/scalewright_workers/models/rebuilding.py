@@ -27,7 +27,7 @@ def rebuilt(model: Any) -> ShapeModel | OperatorModel | Detector:
         if isinstance(model, Detector):
             return _detector(model)
         return _shape_model(model) if isinstance(model, ShapeModel) else _block_model(model)
-    except (RuntimeError, KeyError, IndexError, TypeError, FloatingPointError):
+    except RuntimeError, KeyError, IndexError, TypeError, FloatingPointError:
         raise InputError(
             "The model is damaged: its weights do not make the network that its card describes."
         ) from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from pyproj import CRS
@@ -15,13 +15,11 @@ from scalewright.attribution.shapes.geotiffs import geotiff
 from scalewright.geometry.vectors import Floats, Points
 from scalewright.resunet.views import Grid
 
-Cause = TypeVar("Cause")
-
 ALONE = "the same building alone, with no neighbour and no road"
 
 
 @dataclass(frozen=True)
-class Account(Generic[Cause]):
+class Account[Cause]:
     """The way from a baseline to the prediction, shared out among its causes."""
 
     method: str

@@ -123,8 +123,8 @@ class Attributor:
 def part_around(raster: Raster, margin: int, step: int = 1) -> Part:
     """The box round the pixels that are not 0, widened by a margin and to multiples of a step."""
     rows, columns = (
-        slice(max(0, it.min() - margin) // step * step, (it.max() + margin) // step * step + step)
-        for it in raster.nonzero()
+        slice(max(0, first - margin) // step * step, (last + margin) // step * step + step)
+        for first, last in ((int(it.min()), int(it.max())) for it in raster.nonzero())
     )
     return rows, columns
 

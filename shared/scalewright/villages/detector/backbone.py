@@ -3,6 +3,7 @@
 import hashlib
 import json
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import safetensors
@@ -27,7 +28,7 @@ class Backbone(nn.Module):
         try:
             family = json.loads((self._place / "config.json").read_bytes())["architecture"]
             options = _TRANSFORMER if family.startswith("vit_") else {"out_indices": range(-4, 0)}
-            self.trunk = timm.create_model(
+            self.trunk: Any = timm.create_model(
                 f"local-dir:{self._place}", pretrained=True, features_only=True, **options
             )
         except (KeyError, ValueError, TypeError, RuntimeError, safetensors.SafetensorError):
@@ -69,7 +70,7 @@ class Backbone(nn.Module):
 @torch.inference_mode(False)
 def backbone_named(name: str) -> Backbone:
     """Ready to run. It is frozen, so all its users may share it."""
-    return Backbone(name).to(device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return Backbone(name).to(device(), memory_format=torch.channels_last)
 
 
 def pixels_of(images: np.ndarray) -> Tensor:

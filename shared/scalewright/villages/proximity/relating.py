@@ -96,7 +96,8 @@ class Proximity:
 
     def typical_of_clusters(self, count: int = 3) -> list[Rows]:
         """For each, the rows of the villages that are on average most like its others."""
-        return self._typical(self.clusters[self.members] - 1, self.clusters.max(initial=0), count)
+        clusters = int(self.clusters.max(initial=0))
+        return self._typical(self.clusters[self.members] - 1, clusters, count)
 
     def typical_of_styles(self, count: int = 3) -> list[Rows]:
         """Likewise, and of those only that were classified with no doubt."""
