@@ -88,6 +88,15 @@ def test_the_models_commands_name_the_missing_extra(wheel, tmp_path):
         ("resunet", "evaluate", labels, labels),
         ("explain", labels, "why", "--building", "1"),
         ("explain-study", labels, labels, "study.html"),
+        ("villages", "detect", "a.tif", "out.gpkg"),
+        ("villages", "run", "a.tif", "out", "--labels", "labels.csv"),
+        (
+            "villages",
+            "fit",
+            ROOT / "tests/data/village_features_v1.parquet",
+            "s",
+            "--label-column=x",
+        ),
     ):
         done = subprocess.run([command, *arguments], cwd=tmp_path, capture_output=True, check=False)
         assert done.returncode == 2

@@ -77,6 +77,14 @@ def test_suggestions_are_unlabelled_and_do_not_depend_on_the_order(features, res
     assert classify(backwards, again).summary() == result.summary()
 
 
+def test_a_village_that_the_imagery_barely_shows_is_not_suggested(features, model, result):
+    shown = features.select(np.arange(600))
+    shown.villages.loc[result.villages["label_next"].notna(), "covered"] = 0.2
+    again = classify(shown, model).summary()["label_next"]
+    assert len(again) == 10
+    assert set(again).isdisjoint(result.summary()["label_next"])
+
+
 @pytest.mark.parametrize("pooling", ["buildings", "image"])
 def test_a_village_without_buildings_or_imagery_gets_no_style(pooling):
     features = made_up_features(100, empty=0.2)

@@ -28,16 +28,17 @@ class Backbone(nn.Module):
         try:
             family = json.loads((self._place / "config.json").read_bytes())["architecture"]
             options = _TRANSFORMER if family.startswith("vit_") else {"out_indices": range(-4, 0)}
-            self.trunk: Any = timm.create_model(
+            trunk: Any = timm.create_model(
                 f"local-dir:{self._place}", pretrained=True, features_only=True, **options
             )
         except (KeyError, ValueError, TypeError, RuntimeError, safetensors.SafetensorError):
             raise InputError(
                 f"The backbone {name} is damaged, or is not one of timm's with four stages."
             ) from None
+        self.trunk = trunk
         self.requires_grad_(False).eval()
-        self.channels: list[int] = self.trunk.feature_info.channels()
-        self.mean, self.std = (self.trunk.pretrained_cfg[it] for it in ("mean", "std"))
+        self.channels: list[int] = trunk.feature_info.channels()
+        self.mean, self.std = (trunk.pretrained_cfg[it] for it in ("mean", "std"))
 
     @cached_property
     def digest(self) -> str:
@@ -70,7 +71,7 @@ class Backbone(nn.Module):
 @torch.inference_mode(False)
 def backbone_named(name: str) -> Backbone:
     """Ready to run. It is frozen, so all its users may share it."""
-    return Backbone(name).to(device(), memory_format=torch.channels_last)
+    return Backbone(name).to(device()).to(memory_format=torch.channels_last)
 
 
 def pixels_of(images: np.ndarray) -> Tensor:

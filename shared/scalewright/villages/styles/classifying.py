@@ -19,6 +19,8 @@ from scalewright.villages.styles.suggesting import MOST_CANDIDATES, to_label_nex
 STATUSES = ("classified", "mixed", "unfamiliar", "no_buildings", "no_imagery")
 # A village is mixed if its second style is at least so likely, as a share of its first.
 MIXED = 0.5
+# Of a village's ground, for a person to judge its style by.
+_SHOWN_ENOUGH = 0.5
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ def classify(features: Features, model: StyleModel) -> Classification:
         label=model.labels_of(features).array,
     )
     doubt = np.where(strangeness > 1, 1, 1 - confidence + runner_up)
-    suggested = _suggested(table, every, doubt, model.examples)
+    is_shown = given["covered"].to_numpy() >= _SHOWN_ENOUGH
+    suggested = _suggested(table, is_shown, every, doubt, model.examples)
     table["label_next"] = pd.Series(range(1, len(suggested) + 1), suggested, "Int64")
     shap, names = (
         model.classifier.shap(vectors, ranked[:, 0]),
@@ -100,8 +103,14 @@ def _strangeness(
     return strangeness
 
 
-def _suggested(table: pd.DataFrame, every: Vectors, doubt: Floats, examples: Examples) -> Indices:
-    rows = np.flatnonzero(table["style"].notna() & table["label"].isna())
+def _suggested(
+    table: pd.DataFrame,
+    is_shown: NDArray[np.bool_],
+    every: Vectors,
+    doubt: Floats,
+    examples: Examples,
+) -> Indices:
+    rows = np.flatnonzero(table["style"].notna() & table["label"].isna() & is_shown)
     # A sample by the ids' hashes does not depend on the order of the rows.
     hashes = pd.util.hash_array(table["village_id"].to_numpy(object)[rows])
     rows, spread = rows[hashes.argsort()[:MOST_CANDIDATES]], examples.spread
