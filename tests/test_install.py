@@ -52,32 +52,36 @@ def wheel(tmp_path_factory):
     return wheel
 
 
-def install(package, pins, folder, python=sys.executable):
+def install(package, pins, folder, *options, python=sys.executable):
     uv("venv", "--python", python, "env", cwd=folder)
     constraint = ROOT / "requirements" / f"{pins}.txt"
-    uv("pip", "install", "--python", "env", "--constraint", constraint, package, cwd=folder)
+    options += ("--python", "env", "--constraint", constraint)
+    uv("pip", "install", *options, package, cwd=folder)
     return folder / "env" / ("Scripts" if os.name == "nt" else "bin") / "scalewright"
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_installed_command_runs_the_demo(repository, wheel, tmp_path, source):
-    package = wheel if source == "wheel" else f"scalewright @ git+{repository.as_uri()}"
-    command = install(package, "base", tmp_path)
+@pytest.fixture(scope="module")
+def command(repository, tmp_path_factory):
+    """The base install, of what is committed."""
+    package = f"scalewright @ git+{repository.as_uri()}"
+    return install(package, "base", tmp_path_factory.mktemp("base"))
+
+
+def test_the_installed_command_runs_the_demo(command, tmp_path):
     summary = json.loads(run(command, "demo", "--json", cwd=tmp_path))
     assert summary["buildings"] > 1000
     assert all((tmp_path / file).exists() for file in summary["files"])
 
 
-def test_the_servers_commands_name_the_missing_extra(wheel, tmp_path):
-    command = install(wheel, "base", tmp_path)
+def test_the_servers_commands_name_the_missing_extra(command):
     for arguments in ("up", "serve catalogue", "worker", "migrate", "keys list"):
         done = subprocess.run([command, *arguments.split()], capture_output=True, check=False)
         assert done.returncode == 2
         assert b'pip install "scalewright[server]"' in done.stderr
 
 
-def test_the_models_commands_name_the_missing_extra(wheel, tmp_path):
-    command, labels = install(wheel, "base", tmp_path), ROOT / "tests" / "data" / "labels_v1.gpkg"
+def test_the_models_commands_name_the_missing_extra(command, tmp_path):
+    labels = ROOT / "tests" / "data" / "labels_v1.gpkg"
     for arguments in (
         ("operators", "predict", labels, "out.gpkg", "--scale", "25k"),
         ("operators", "train", labels, "model.safetensors"),
@@ -123,7 +127,9 @@ def python_for_all(folder):
 
 def test_an_ordinary_user_runs_the_installed_platform(wheel, open_folder):
     python = python_for_all(open_folder)
-    command = [install(f"scalewright[server] @ {wheel.as_uri()}", "server", open_folder, python)]
+    package = f"scalewright[server] @ {wheel.as_uri()}"
+    # That user cannot cache bytecode there, so each process would compile every library.
+    command = [install(package, "server", open_folder, "--compile-bytecode", python=python)]
     home = open_folder / "user"
     home.mkdir()
     # Compiling the engine again would take most of a minute, and show nothing new.

@@ -85,7 +85,11 @@ def size_of(key: str) -> int | None:
 def remove(folder: str) -> None:
     system, path = _locate(folder)
     with suppress(FileNotFoundError):
-        system.rm(path, recursive=True)
+        if isinstance(system, LocalFileSystem):
+            system.rm(path, recursive=True)
+        # A bucket has no folders, and some servers fail if they are asked to delete one.
+        elif files := system.find(path):
+            system.rm(files)
 
 
 def _locate(key: str) -> tuple[fsspec.AbstractFileSystem, str]:

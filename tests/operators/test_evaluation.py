@@ -50,7 +50,7 @@ def test_scores_equal_those_of_scikit_learn(summary, said, protocol, rows, count
     assert list(scores["operators"]) == list(LABELS[:count])
     for k, it in enumerate(scores["operators"].values()):
         truth, probabilities, yes = TRUTH[rows, k], said[rows, k], decisions[rows, k]
-        found, given = calibration_curve(truth, probabilities, n_bins=10)
+        found, given = calibration_curve(truth, probabilities, n_bins=10, strategy="uniform")
         counts = np.histogram(probabilities - 1e-9, np.linspace(0, 1, 11))[0]
         assert it == pytest.approx(
             {

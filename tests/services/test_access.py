@@ -19,6 +19,7 @@ def operations(town, *, collection="{dataset}", **others):
     values = ids | {"collection_id": collection.format(**ids), "feature_id": feature}
     values |= {"process_id": "generalise", "z": 0, "x": 0, "y": 0}
     values |= {"label_set": "town-25k", "model": "style", "number": 0}
+    values |= {"villages": ids["dataset"], "village": "Mill"}
     for template, methods in town.project.json("/api")["paths"].items():
         filename = "map.gpkg" if template.startswith("/jobs") else "data.gpkg"
         for method in methods:
@@ -42,7 +43,7 @@ def test_anothers_things_are_like_things_that_do_not_exist(town, project, collec
     real = operations(town, collection=collection)
     unreal = operations(town, collection=collection, **absent)
     for (method, template, path), (*_, nowhere) in zip(real, unreal, strict=True):
-        if re.search("{(dataset|job_id|collection_id)}", template):
+        if re.search("{(dataset|job_id|collection_id|villages)}", template):
             details = (problem(project.request(method, it), 404) for it in (path, nowhere))
             assert len({re.sub(r"[-\w]{36}", "", it) for it in details}) == 1
     for name in ("datasets", "jobs", "collections", "models"):
@@ -74,10 +75,12 @@ def test_a_project_sees_its_own_models(town, project, tmp_path):
 def test_a_read_only_key_reads_all_and_changes_nothing(stack, town):
     with Project(stack.url, stack.new_key("helsinki", can_write=False)) as reader:
         for method, template, path in operations(town):
+            if method == "get" and "{village" in template:
+                continue  # which is tried where there are villages, in test_villages.py
             if method == "get":
                 is_absent = re.search("{(label_set|model)}|/explanations", template)
                 assert reader.get(path).status_code == (404 if is_absent else 200), path
-            elif method in ("delete", "patch") or re.search(
+            elif method in ("delete", "patch", "put") or re.search(
                 "/(datasets|models|label|train|explain)$", path
             ):
                 problem(reader.request(method, path), 403)

@@ -28,6 +28,7 @@ def test_owslib_describes_and_executes(project, monkeypatch):
         "label",
         "train",
         "explain",
+        *("classify", "detect", "extract", "fit", "report"),
     ]
     assert all(client.process(it["id"])["outputs"] for it in client.processes())
     inputs = client.process("generalise")["inputs"]
