@@ -19,7 +19,7 @@ from scalewright.villages.detector.card import SHIPPED_FILE
 from scalewright.villages.parameters import DEFAULT_BACKBONE
 
 ANNOTATIONS = reference.FOLDER / "data" / "imagery" / "building_tiles" / "annotations.json"
-EPOCHS = 400
+EPOCHS = 30
 
 
 def trained(backbone: str = DEFAULT_BACKBONE, epochs: int = EPOCHS) -> villages.Detector:

@@ -14,7 +14,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from benchmarks import reference
 from benchmarks.million import _peak_kilobytes
 from scalewright.villages.proximity import Proximity, proximity
-from scalewright.villages.report import report
+from scalewright.villages.report import make_report
 from scalewright.villages.styles.classifying import classify
 from scalewright.villages.styles.fitting import fit
 from tests.villages.made_up import made_up_features, made_up_labels
@@ -52,7 +52,7 @@ def _measure(count: int, way: str) -> dict[str, float | None]:
         near = proximity(features, model, classification)
         clusters, _ = near.clusters, near.edges
     else:
-        made = report(features, model)
+        made = make_report(features, model)
         near = made.proximity
         clusters, page = near.clusters, made.files()["report.html"]
     seconds, truth = time.perf_counter() - start, features.villages["truth"]

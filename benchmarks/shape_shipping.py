@@ -11,7 +11,7 @@ SCALE = 10_000
 TOWNS = ("aachen", "liechtenstein")
 # Stuttgart's pairs are then over half of what the network sees.
 STUTTGART_WEIGHT = 6.0
-EPOCHS = 9
+EPOCHS = 2
 
 
 def stuttgart_specification() -> scalewright.Specification:

@@ -56,8 +56,11 @@ def merged_and_holed(scratch: Path) -> Iterator[dict[str, object]]:
 
 
 def boundary_term(scratch: Path) -> Iterator[dict[str, object]]:
+    """Short trainings, on Stuttgart's pairs alone."""
+    pair = shape_shipping.stuttgart("train")
     for seed, weight in product((0, 1), (0.0, TrainParameters().boundary_weight)):
-        maps = _on_valid(shape_shipping.trained(epochs=1, seed=seed, boundary_weight=weight))
+        model = resunet.train(pair, scale=SCALE, epochs=2, seed=seed, boundary_weight=weight)
+        maps = _on_valid(model)
         scores = {
             f"{name}, {key}": value
             for name in ("network", "final")
@@ -68,7 +71,7 @@ def boundary_term(scratch: Path) -> Iterator[dict[str, object]]:
 
 
 def legibility(scratch: Path) -> Iterator[dict[str, object]]:
-    for town in reference.TOWNS:
+    for town in ("aachen", "liechtenstein"):
         yield {"town": town, **quality.judged(town, SCALE, scratch, resunet.ShapeModel.load())}
 
 

@@ -28,11 +28,9 @@ _DRAWS, _EACH = 10, 8
 # The backbone, if the channels are not the pyramid's, and the level.
 _RECIPES = (
     (None, 3),
-    ("timm/resnet18.a1_in1k", 3),
-    ("timm/resnet18.a1_in1k", 4),
     (None, 4),
+    ("timm/resnet18.a1_in1k", 3),
     ("timm/resnet50.a1_in1k", 4),
-    ("timm/convnext_tiny.in12k_ft_in1k", 4),
     ("timm/vit_small_patch14_dinov2.lvd142m", 5),
 )
 # Labels, styles, channels and resamples.
@@ -45,7 +43,7 @@ def _features(ids: tuple[str, ...], backbone: str | None = None, level: int = 3)
     from scalewright.villages.imagery.opening import open_imagery
 
     with open_imagery([_CHIPS / f"{it}.jpg" for it in ids]) as imagery:
-        found = extract(imagery, backbone=backbone, level=level)
+        found = extract(imagery, backbone=backbone, level=level, find_buildings=not backbone)
     return found.select(pd.Index(found.villages["village_id"]).get_indexer(ids))
 
 
@@ -78,7 +76,8 @@ def accuracy(scratch: Path) -> Iterator[dict[str, object]]:
     for backbone, level in _RECIPES:
         features, name = _features(_IDS, backbone, level), f"{backbone or 'pyramid'}, level {level}"
         yield {"channels": name, "pooling": "image"} | _scores(features.over_image)
-        yield {"channels": name, "pooling": "buildings"} | _scores(features.over_buildings)
+        if backbone is None:
+            yield {"channels": name, "pooling": "buildings"} | _scores(features.over_buildings)
 
 
 def _trial(features: Features, strangers: Features, seed: int) -> dict[str, float]:

@@ -11,7 +11,7 @@ from scalewright.cores import usable_cores
 from scalewright.villages.extracting import extract
 from scalewright.villages.features import Features
 from scalewright.villages.imagery.opening import open_imagery
-from scalewright.villages.report.reporting import report
+from scalewright.villages.report.reporting import make_report
 from scalewright.villages.styles.classifying import classify
 from scalewright.villages.styles.fitting import fit
 from scalewright.villages.styles.model import StyleModel
@@ -40,7 +40,7 @@ def village_service(scratch: Path) -> Iterator[dict[str, object]]:
             with open_imagery(scene.path) as imagery:
                 given = {"footprints": scene.footprints, "workers": threads}
                 features = extract(imagery, scene.villages, **given)
-                made = report(features, model := fit(features, labels), imagery=imagery)
+                made = make_report(features, model := fit(features, labels), imagery=imagery)
             made.files()
             return features, model, list(made.classification.villages["style"])
 

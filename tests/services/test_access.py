@@ -44,7 +44,8 @@ def test_anothers_things_are_like_things_that_do_not_exist(town, project, collec
     unreal = operations(town, collection=collection, **absent)
     for (method, template, path), (*_, nowhere) in zip(real, unreal, strict=True):
         if re.search("{(dataset|job_id|collection_id|villages)}", template):
-            details = (problem(project.request(method, it), 404) for it in (path, nowhere))
+            body = {"json": {"style": "Round"}} if "{villages}" in template else {}
+            details = (problem(project.request(method, it, **body), 404) for it in (path, nowhere))
             assert len({re.sub(r"[-\w]{36}", "", it) for it in details}) == 1
     for name in ("datasets", "jobs", "collections", "models"):
         assert project.json(f"/{name}")[name] == []

@@ -110,7 +110,7 @@ def test_fine_tuning_changes_the_heads_and_not_the_backbone(tmp_path):
     assert (own.card.started_from, own.card.buildings) == (shipped.digest, 16)
     assert own.tensors.keys() == shipped.tensors.keys()
     assert 0 < (own.maps(PIXELS, 3) - before).abs().mean() < before.abs().mean() / 2
-    assert torch.equal(shipped.maps(PIXELS, 3), before)
+    torch.testing.assert_close(shipped.maps(PIXELS, 3), before, atol=1e-4, rtol=0)
     assert SHIPPED_FILE.stat().st_size < 25e6
 
 

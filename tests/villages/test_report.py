@@ -22,7 +22,7 @@ from scalewright.reporting.colours import distinct_colours
 from scalewright.villages.extracting import extract
 from scalewright.villages.imagery.opening import open_imagery
 from scalewright.villages.labels import labels_in, read_labels
-from scalewright.villages.report import FILES, report
+from scalewright.villages.report import FILES, make_report
 from scalewright.villages.styles.fitting import fit
 from tests.browsing import HOSTILE, chromium, open_alone
 from tests.villages import scenes
@@ -52,7 +52,7 @@ def model(features):
 
 @pytest.fixture(scope="module")
 def made(features, model):
-    return report(features, model)
+    return make_report(features, model)
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +117,7 @@ def test_the_table_is_the_next_labels_file(features, made, model, folder, tmp_pa
 def test_chips_have_no_map_and_unsought_buildings_no_settings():
     chips = made_up_features(24, styles=("a", "b"), chips=True)
     chips.over_buildings[:], chips.villages["buildings"] = np.nan, pd.NA
-    made = report(chips, fit(chips, made_up_labels(chips), resamples=2, pooling="image"))
+    made = make_report(chips, fit(chips, made_up_labels(chips), resamples=2, pooling="image"))
     assert list(made.files()) == ["report.html", "villages.csv", "network.gexf"]
     words = words_of(made)
     assert "no coordinates, so there is no map" in words
@@ -127,7 +127,7 @@ def test_chips_have_no_map_and_unsought_buildings_no_settings():
 @pytest.mark.parametrize(("styled", "said"), [(0, "No village has a style"), (1, "Fewer than two")])
 def test_hardly_any_villages(features, model, made, tmp_path, styled, said):
     rows = np.r_[made.proximity.members[:styled], np.flatnonzero(made.proximity.clusters < 0)]
-    few = report(features.select(rows), model)
+    few = make_report(features.select(rows), model)
     assert said in words_of(few)
     assert len(gpd.read_file(few.save(tmp_path)[1], layer="regions")) == styled
 
@@ -135,12 +135,12 @@ def test_hardly_any_villages(features, model, made, tmp_path, styled, said):
 def test_a_remote_village_does_not_shrink_the_map(features, model, made):
     some = features.select(made.proximity.members[:12])
     some.villages.loc[0, "geometry"] = shapely.Point(500_000, 6_000_000)
-    assert "Remote villages that lie outside this view: 1." in words_of(report(some, model))
+    assert "Remote villages that lie outside this view: 1." in words_of(make_report(some, model))
 
 
 def test_a_model_that_could_not_be_tested_says_so(features, model):
     card = model.card.model_copy(update={"accuracy": None, "confusion": None})
-    made = report(features.select(np.arange(2)), replace(model, card=card))
+    made = make_report(features.select(np.arange(2)), replace(model, card=card))
     assert "could not be tested" in words_of(made)
 
 
@@ -151,7 +151,7 @@ def test_with_imagery_the_page_has_photographs(tmp_path):
         features = extract(imagery, scene.villages, level=2, **viewing)
         labels = labels_in(scene.villages[:6], "style")
         model = fit(features, labels, resamples=3, channels=1)
-        made = report(
+        made = make_report(
             features,
             model,
             imagery=imagery,
@@ -176,7 +176,7 @@ def test_progress_can_cancel(features, model):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        report(features.select(np.arange(3)), model, progress=progress)
+        make_report(features.select(np.arange(3)), model, progress=progress)
 
 
 def test_thirty_styles_have_thirty_colours():

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from scalewright.villages.grouping import villages_of
     from scalewright.villages.imagery.opening import open_imagery
     from scalewright.villages.labels import read_labels
-    from scalewright.villages.report import report as make_report
+    from scalewright.villages.report import make_report
     from scalewright.villages.styles.classifying import classify
     from scalewright.villages.styles.fitting import fit
     from scalewright.villages.styles.model import StyleModel

@@ -10,6 +10,7 @@ import shapely
 
 from scalewright.geometry.parts import Geometries
 from scalewright.geometry.vectors import Floats
+from scalewright.ground import nominal_metres
 from scalewright.identity import hex_ids
 from scalewright.villages.detector.model import Detector
 from scalewright.villages.imagery.opening import Imagery
@@ -19,6 +20,7 @@ from scalewright.villages.survey.viewer import Look, Viewer
 from scalewright.villages.survey.windows import Site, cells_of, windows_of
 
 Progress = Callable[[str, int, int], None]
+_ID_STEP_M = 0.1
 
 
 def detect(
@@ -81,7 +83,10 @@ def _sites(imagery: Imagery) -> Iterator[Site]:
 def _frame(
     imagery: Imagery, chip: str | None, polygons: Geometries, scores: Floats
 ) -> gpd.GeoDataFrame:
-    hashes = pd.util.hash_array((chip or "") + shapely.to_wkb(polygons, hex=True))
+    # A network's last digits depend on the machine and its threads, and an id should not.
+    step = _ID_STEP_M / (nominal_metres(imagery.crs) if imagery.crs else imagery.chip_pixel_m)
+    places = pd.DataFrame(np.floor(shapely.bounds(polygons) / step)).assign(chip=chip or "")
+    hashes = pd.util.hash_pandas_object(places, index=False).to_numpy()
     columns = {"id": hex_ids("b", hashes), "score": scores.astype(float).round(3)}
     if imagery.chips:
         columns["image"] = pd.Series([chip] * len(scores), dtype="str")

@@ -30,7 +30,7 @@ def report(work: Work) -> dict[str, Any]:
     features = storing.all_features(order.features)
     require_fetched(features.recipe.backbone)
     with sources.imagery_of(given.imagery, given.parameters) as imagery:
-        made = reporting.report(
+        made = reporting.make_report(
             features,
             loading.read(project_id, "styles", used),
             imagery=imagery,

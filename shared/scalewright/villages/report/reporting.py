@@ -69,7 +69,7 @@ class Report:
             return {it.name: it.read_bytes() for it in self.save(folder)}
 
 
-def report(
+def make_report(
     features: Features,
     model: StyleModel,
     *,
