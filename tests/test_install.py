@@ -99,7 +99,7 @@ def test_the_models_commands_name_the_missing_extra(command, tmp_path):
             "fit",
             ROOT / "tests/data/village_features_v1.parquet",
             "s",
-            "--label-column=x",
+            "--label-column=style",
         ),
     ):
         done = subprocess.run([command, *arguments], cwd=tmp_path, capture_output=True, check=False)

@@ -124,7 +124,8 @@ def test_only_a_workers_child_loads_torch(taught, stack):
 
     parts = psutil.Process(stack.pid).children()
     assert any("operators" in it.cmdline() for it in parts)
-    assert not any(map(has_torch, parts))
+    # The villages service runs networks itself, once a request has needed one.
+    assert not any(has_torch(it) for it in parts if "villages" not in it.cmdline())
     assert any(map(has_torch, family(stack.pid)))
 
 
