@@ -121,6 +121,16 @@ def test_a_level_alone_is_that_of_the_whole_pyramid():
         torch.testing.assert_close(detector.maps(PIXELS, level), maps)
 
 
+@pytest.mark.parametrize("colour", [(124, 116, 104), (140, 130, 115), (0, 0, 0)])
+def test_smooth_mud_nearby_hides_no_building(colour):
+    mud = np.broadcast_to(np.uint8(colour)[:, None, None], PIXELS.shape)
+    detector = villages.Detector.load()
+    (alone,), levels = detector.find(PIXELS, 0.1)
+    (beside,), muddy = detector.find(np.concatenate([PIXELS, mud], axis=3), 0.1)
+    assert len(beside.boxes) >= len(alone.boxes) / 2 > 0
+    assert all(muddy[it].abs().max() < 8 * levels[it].abs().max() for it in levels)
+
+
 def test_torchvisions_own_weights_open(tmp_path):
     theirs = maskrcnn_resnet50_fpn(weights_backbone=None, num_classes=2).eval()
     torch.save({"epoch": 3, "model": theirs.state_dict()}, path := tmp_path / "mine.pth")

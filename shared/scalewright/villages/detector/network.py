@@ -24,6 +24,9 @@ _SLIM = 64
 _HIDDEN = 512
 _ANCHORS = ((14, 22), (34, 52), (80, 120), (180, 270))
 _LEAST_SCORE = 0.05
+# ImageNet's training paints over parts of images in their mean colour. So smooth mud drives
+# some early channels to a thousand deviations, and false proposals would crowd out every building.
+_MOST_DEVIATIONS = 30
 # For each 256 × 256 pixels. The densest of the reference tiles has 60 buildings.
 _PROPOSALS, _BUILDINGS, _TAUGHT_BOXES = 300, 100, 96
 
@@ -45,8 +48,9 @@ class _Body(nn.Module):
         self.norms = nn.ModuleList(nn.BatchNorm2d(it, affine=False) for it in backbone.channels)
 
     def forward(self, images: Tensor) -> dict[str, Tensor]:
-        stages = zip(self.norms, self.frozen(images), strict=True)
-        return {str(k): norm(stage) for k, (norm, stage) in enumerate(stages)}
+        stages = [norm(it) for norm, it in zip(self.norms, self.frozen(images), strict=True)]
+        bounded = [it.clamp_(-_MOST_DEVIATIONS, _MOST_DEVIATIONS) for it in stages[:2]]
+        return {str(k): stage for k, stage in enumerate(bounded + stages[2:])}
 
 
 class _Pyramid(nn.Module):

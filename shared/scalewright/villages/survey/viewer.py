@@ -27,8 +27,6 @@ from scalewright.villages.survey.buildings import Buildings
 from scalewright.villages.survey.outlines import outlines_of
 from scalewright.villages.survey.windows import Window
 
-# ImageNet's mean, which is what a convolution sees beyond the edge of any image.
-_NEUTRAL = np.array([124, 116, 104], np.uint8)
 _GPU_BATCH_PIXELS = 4_000_000
 _READ_AHEAD = 4
 # A building is left out if the imagery shows less of its box.
@@ -102,8 +100,8 @@ class Viewer:
             yield from ((window, reading.result()) for window, reading in ahead)
 
     def _looks_at(self, batch: list[tuple[Window, Picture]]) -> Iterator[Look]:
-        filled = [_filled(picture) for _, picture in batch if picture.valid.any()]
-        answers = iter(self._answers(np.stack(filled).transpose(0, 3, 1, 2)) if filled else ())
+        shown = [picture.rgb for _, picture in batch if picture.valid.any()]
+        answers = iter(self._answers(np.stack(shown).transpose(0, 3, 1, 2)) if shown else ())
         for window, picture in batch:
             found, maps = next(answers) if picture.valid.any() else (None, None)
             yield Look(window, picture.valid, maps, self._buildings(window, picture, found, maps))
@@ -141,12 +139,6 @@ class Viewer:
         inside = (boxes / 2**self.level).clip(0, maps.shape[:0:-1] * 2)
         regions = [torch.tensor(inside, dtype=maps.dtype, device=maps.device)]
         return roi_align(maps[None], regions, 1, aligned=True).flatten(1).cpu().numpy()
-
-
-def _filled(picture: Picture) -> np.ndarray:
-    if picture.valid.all():
-        return picture.rgb
-    return np.where(picture.valid[..., None], picture.rgb, _NEUTRAL)
 
 
 def _shown(box: Floats, valid: Mask) -> float:
