@@ -12,15 +12,19 @@ from scalewright.villages.parameters import BACKBONE_NAME, DEFAULT_BACKBONE
 FOLDER_SETTING = "SCALEWRIGHT_BACKBONES"
 WEIGHTS = "model.safetensors"
 _FILES = ["config.json", WEIGHTS]
+_DAY = 86_400
 
 
 def fetch_backbone(name: str = DEFAULT_BACKBONE, folder: str | PathLike[str] | None = None) -> Path:
     """Download a backbone into `folder/name`, or else into the hub's cache, and return where."""
     hub = needing_models("huggingface_hub")
-    place = Path(folder, _checked(name)) if folder else None
+    # Some sites set this to decades to mean no limit, which overflows the client's sockets.
+    hub.constants.HF_HUB_ETAG_TIMEOUT = min(hub.constants.HF_HUB_ETAG_TIMEOUT, _DAY)
+    _checked(name)
+    place = Path(folder, name) if folder else None
     try:
         for file in _FILES:
-            path = hub.hf_hub_download(_checked(name), file, local_dir=place)
+            path = hub.hf_hub_download(name, file, local_dir=place)
     except Exception as error:  # the hub's errors share no narrower base
         raise SetUpError(
             f"The backbone {name} could not be downloaded ({type(error).__name__}). Check its "
