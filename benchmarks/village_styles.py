@@ -28,8 +28,6 @@ _DRAWS, _EACH = 10, 8
 # The backbone, if the channels are not the pyramid's, and the level.
 _RECIPES = (
     (None, 3),
-    (None, 4),
-    ("timm/resnet18.a1_in1k", 3),
     ("timm/resnet50.a1_in1k", 4),
     ("timm/vit_small_patch14_dinov2.lvd142m", 5),
 )

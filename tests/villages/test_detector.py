@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import numpy as np
 import pytest
@@ -144,11 +143,10 @@ def test_torchvisions_own_weights_open(tmp_path):
 
 
 def test_a_folder_of_backbones_is_used_in_place_of_the_hub(tmp_path, monkeypatch):
-    cached = hub.located(DEFAULT_BACKBONE)
     monkeypatch.setenv(hub.FOLDER_SETTING, str(tmp_path))
     with pytest.raises(SetUpError, match="fetch-backbone"):
         hub.located(DEFAULT_BACKBONE)
-    shutil.copytree(cached, tmp_path / DEFAULT_BACKBONE)
+    villages.fetch_backbone(folder=tmp_path)
     assert hub.located(DEFAULT_BACKBONE) == tmp_path / DEFAULT_BACKBONE
     with pytest.raises(InputError, match="no backbone's name"):
         hub.located("../elsewhere")

@@ -17,9 +17,9 @@ _DAY = 86_400
 
 def fetch_backbone(name: str = DEFAULT_BACKBONE, folder: str | PathLike[str] | None = None) -> Path:
     """Download a backbone into `folder/name`, or else into the hub's cache, and return where."""
-    hub = needing_models("huggingface_hub")
+    hub, settings = map(needing_models, ("huggingface_hub", "huggingface_hub.constants"))
     # Some sites set this to decades to mean no limit, which overflows the client's sockets.
-    hub.constants.HF_HUB_ETAG_TIMEOUT = min(hub.constants.HF_HUB_ETAG_TIMEOUT, _DAY)
+    settings.HF_HUB_ETAG_TIMEOUT = min(settings.HF_HUB_ETAG_TIMEOUT, _DAY)
     _checked(name)
     place = Path(folder, name) if folder else None
     try:
