@@ -156,6 +156,7 @@ def speed(scratch: Path) -> Iterator[dict[str, object]]:
             "CPU seconds": f"{seconds:.1f}",
             "plain loop": f"{plain_seconds:.1f}",
             "times as fast": f"{plain_seconds / seconds:.1f}",
-            "same channels, in order": np.array_equal(ours.channels, prominent(plain, None)),
+            "same channels": set(ours.channels) == set(theirs := prominent(plain, None)),
+            "in the same place": f"{np.mean(ours.channels == theirs):.0%}",
             "largest difference in SHAP": f"{np.abs(ours.importance - plain).max():.1e}",
         }

@@ -142,7 +142,7 @@ def styles() -> Figure:
 
 def learned_shapes() -> Figure:
     buildings, roads = helsinki()
-    model, figure = resunet.ShapeModel.load(), Figure((12, 4.3), layout="constrained")
+    model, figure = resunet.ShapeModel.load(), Figure((12, 4.6), layout="constrained")
     final = scalewright.generalise(buildings, roads=roads, scale=10_000, shape_model=model)
     maps = {
         "Source": buildings,
