@@ -40,7 +40,7 @@ GIVEN = "--villages both.gpkg --villages-layer plots --footprints both.gpkg --la
 
 
 def test_one_command_goes_from_imagery_to_the_report(command, scene, tmp_path):
-    said = command(f"run scene.tif out --labels labels.csv {GIVEN} --resamples 10 --channels 2")
+    said = command(f"run scene.tif out --labels labels.csv {GIVEN} --resamples 10")
     assert "Classified 9 villages." in said
     assert {it.name for it in (tmp_path / "out").iterdir()} == {
         *("report.html", "villages.gpkg", "villages.csv", "network.gexf"),
