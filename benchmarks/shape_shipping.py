@@ -1,7 +1,5 @@
 """Trains the shipped ResU-Net. From the checkout: .venv/bin/python -m benchmarks.shape_shipping"""
 
-from typing import Any
-
 import scalewright
 from benchmarks import reference, taught
 from scalewright import resunet
@@ -41,16 +39,12 @@ def pairs() -> dict[str, resunet.Pair]:
     return {"stuttgart": stuttgart("train", STUTTGART_WEIGHT)} | made
 
 
-def trained(**options: Any) -> resunet.ShapeModel:
+def main() -> None:
     """It resumes if it was interrupted, and takes no time if it had finished."""
     checkpoints = taught.models_folder() / "checkpoints"
-    return resunet.train(
-        pairs(), scale=SCALE, checkpoints=checkpoints, progress=taught.print_rounds, **options
+    model = resunet.train(
+        pairs(), scale=SCALE, checkpoints=checkpoints, progress=taught.print_rounds, epochs=EPOCHS
     )
-
-
-def main() -> None:
-    model = trained(epochs=EPOCHS)
     model.save(SHIPPED_FILE, overwrite=True)
 
 

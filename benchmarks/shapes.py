@@ -71,7 +71,7 @@ def boundary_term(scratch: Path) -> Iterator[dict[str, object]]:
 
 
 def legibility(scratch: Path) -> Iterator[dict[str, object]]:
-    for town in ("aachen", "liechtenstein"):
+    for town in reference.TOWNS:
         yield {"town": town, **quality.judged(town, SCALE, scratch, resunet.ShapeModel.load())}
 
 
